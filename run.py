@@ -38,7 +38,7 @@ def main(command="--help", *arguments):
         sys.exit("stratune needs Python 3.11 or later.")
     install(command if command in ("test", "lint") else None)
     if command == "test":
-        run("python", "-m", "pytest", *arguments, cwd=ROOT)
+        run("python", "-m", "pytest", *(arguments or ["--numprocesses", "2"]), cwd=ROOT)
     elif command == "lint":
         for check in (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]):
             run(*check, cwd=ROOT)

@@ -7,7 +7,7 @@ import polars as pl
 import stratune
 from benchmarks.employment import COLUMNS
 from benchmarks.measuring import markdown_table
-from stratune.estimation.options import Method
+from stratune.business.estimators.registry import Method
 
 
 def run(data):

@@ -8,9 +8,9 @@ from scipy.stats import binom
 
 import stratune
 from benchmarks.measuring import markdown_table, timed
-from stratune.sampling.overlap import Redesign, link
-from stratune.sampling.selection import Design, draw
-from stratune.workflows.psu_design.redesign import PLANS
+from stratune.area.overlap import Redesign, link
+from stratune.area.redesign import PLANS
+from stratune.area.selection import AreaDesign, draw
 
 SETTINGS = {
     "id": "fips",
@@ -51,7 +51,16 @@ def run(data, draws=20_000, time_limit=None):
 
 
 def layout_table(layouts):
-    header = ["Design", "PSUs", "Self-representing", "Strata", "Largest deviation", "Selected", "Trace(W)", "Seconds"]
+    header = [
+        "AreaDesign",
+        "PSUs",
+        "Self-representing",
+        "Strata",
+        "Largest deviation",
+        "Selected",
+        "Trace(W)",
+        "Seconds",
+    ]
     rows = [
         [
             name,
@@ -97,7 +106,7 @@ def merging_table(result, adjacency):
 
 
 def design_of(result):
-    return Design(result.psus["stratum"].to_numpy() - 1, result.psus["probability"].to_numpy())
+    return AreaDesign(result.psus["stratum"].to_numpy() - 1, result.psus["probability"].to_numpy())
 
 
 def psu_numbers(result):

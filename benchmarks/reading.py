@@ -8,7 +8,7 @@ import pandas as pd
 import polars as pl
 
 from benchmarks.measuring import markdown_table, timed
-from stratune.tables import ReadOptions, read_table
+from stratune.io import ReadOptions, read_table
 
 
 def write_panel(path, rows):

@@ -9,10 +9,10 @@ import polars as pl
 
 from benchmarks.measuring import markdown_table, timed
 from benchmarks.paper_table import instance
-from stratune.strata import friedman_rubin, pseudo_assignment
 from stratune.strata.problem import objective_value, plain_problem, standardise, violations
-from stratune.strata.search.rounds import improvements
-from stratune.strata.solving import Effort
+from stratune.strata.solvers import friedman_rubin, pseudo_assignment
+from stratune.strata.solvers.search.rounds import improvements
+from stratune.strata.solvers.solving import Effort
 
 CASES = (
     ("south", "pseudo-assignment", 3),

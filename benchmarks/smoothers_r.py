@@ -9,7 +9,8 @@ import numpy as np
 import polars as pl
 
 from benchmarks.measuring import markdown_table
-from stratune.smoothers.groups import SmootherOptions, smooth_groups
+from stratune.smoothers.groups import smooth_groups
+from stratune.smoothers.options import SmootherOptions
 
 SCRIPT = Path(__file__).with_suffix(".R")
 JAGS_MODEL = Path(__file__).parents[1] / "tests" / "oracles" / "smoothers.jags"

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import stratune
-from stratune.workflows.demonstration import CELLS, GROUPS, VARIABLES
+from stratune.studies.api.demonstration import CELLS, GROUPS, VARIABLES
 
 FOLDER = Path(__file__).parent
 

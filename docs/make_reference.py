@@ -4,11 +4,11 @@ import inspect
 from pathlib import Path
 
 import stratune
-from stratune.cli.options import describe
-from stratune.core.commands import COMMANDS
+from stratune.catalogue import COMMANDS
+from stratune.commands.keywords import describe
+from stratune.commands.settings import Settings
 from stratune.core.errors import option
-from stratune.workflows.settings import Settings
-from stratune.workflows.smoothing import SmootherSettings
+from stratune.smoothers.settings import SmootherSettings
 
 PAGE = Path(__file__).with_name("reference.md")
 MARKER = "<!-- The rest is written by make_reference.py. -->\n"

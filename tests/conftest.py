@@ -1,7 +1,10 @@
+import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from stratune.cli.main import main
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -18,3 +21,17 @@ def pytest_runtest_setup(item):
 def data():
     """The folder of real data, for tests marked `reference`."""
     return DATA
+
+
+@pytest.fixture(scope="session")
+def demo_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("shared") / "demo"
+    assert main(["demo", "--out", str(folder)]) == 0
+    return folder
+
+
+@pytest.fixture
+def in_demo(demo_folder, tmp_path, monkeypatch):
+    """Work in an empty folder that holds the demo, as the manual's reader does."""
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(demo_folder, "demo")

@@ -6,18 +6,18 @@ Only the names here are public. Each is imported when first used, so that starti
 from importlib import import_module
 from typing import Any
 
-from stratune.core.commands import COMMANDS as _COMMANDS
+from stratune.catalogue import COMMANDS as _COMMANDS
 from stratune.core.errors import InfeasibleError as InfeasibleError
 from stratune.core.errors import InputError as InputError
 from stratune.core.version import __version__ as __version__
 
 _HOMES = {
-    **{name: f"workflows.{command.module}" for name, command in _COMMANDS.items()},
-    **{command.result: f"results.{command.module}" for command in _COMMANDS.values()},
-    **dict.fromkeys(["loess", "spline"], "workflows.smoothing"),
-    "smooth_weights": "workflows.link_weights",
-    "load": "results.loading",
-    "Result": "results.result",
+    **{name: command.module for name, command in _COMMANDS.items()},
+    **{command.result: command.module for command in _COMMANDS.values()},
+    **dict.fromkeys(["loess", "spline"], "smoothers.api"),
+    "smooth_weights": "business.api.link_weights",
+    "load": "catalogue",
+    "Result": "commands.result",
 }
 __all__ = ["InfeasibleError", "InputError", *_HOMES]  # noqa: PLE0604, RUF100
 

@@ -1,26 +1,743 @@
+# Written from the settings by docs/make_stub.py. A required setting has a default here, since TOML may supply it.
+# ruff: noqa: E501, I001
+# fmt: off
+from collections.abc import Iterable, Mapping
+from datetime import date
+from os import PathLike
+from typing import Any, Literal, Protocol, TypeAlias, TypeVar
+from numpy.typing import ArrayLike
+from stratune.core.arrays import Floats
+from stratune.core.version import __version__ as __version__
+from stratune.area.result import DesignResult as DesignResult
+from stratune.business.result import EstimateResult as EstimateResult
+from stratune.business.result import RebenchmarkResult as RebenchmarkResult
+from stratune.business.sampling.result import SampleResult as SampleResult
+from stratune.catalogue import load as load
+from stratune.commands.result import Result as Result
 from stratune.core.errors import InfeasibleError as InfeasibleError
 from stratune.core.errors import InputError as InputError
-from stratune.core.version import __version__ as __version__
-from stratune.results.demonstration import DemoResult as DemoResult
-from stratune.results.estimation import EstimateResult as EstimateResult
-from stratune.results.evaluation import EvaluateResult as EvaluateResult
-from stratune.results.loading import load as load
-from stratune.results.psu_design import DesignResult as DesignResult
-from stratune.results.rebenchmarking import RebenchmarkResult as RebenchmarkResult
-from stratune.results.result import Result as Result
-from stratune.results.simulation import SimulateResult as SimulateResult
-from stratune.results.stratification import StratifyResult as StratifyResult
-from stratune.results.trade_offs import TradeoffResult as TradeoffResult
-from stratune.results.unit_sampling import SampleResult as SampleResult
-from stratune.workflows.demonstration import demo as demo
-from stratune.workflows.estimation import estimate as estimate
-from stratune.workflows.evaluation import evaluate as evaluate
-from stratune.workflows.link_weights import smooth_weights as smooth_weights
-from stratune.workflows.psu_design import design as design
-from stratune.workflows.rebenchmarking import rebenchmark as rebenchmark
-from stratune.workflows.simulation import simulate as simulate
-from stratune.workflows.smoothing import loess as loess
-from stratune.workflows.smoothing import spline as spline
-from stratune.workflows.stratification import stratify as stratify
-from stratune.workflows.trade_offs import tradeoff as tradeoff
-from stratune.workflows.unit_sampling import sample as sample
+from stratune.smoothers.api import loess as loess
+from stratune.smoothers.api import spline as spline
+from stratune.strata.result import StratifyResult as StratifyResult
+from stratune.strata.result import TradeoffResult as TradeoffResult
+from stratune.studies.result.demonstration import DemoResult as DemoResult
+from stratune.studies.result.evaluation import EvaluateResult as EvaluateResult
+from stratune.studies.result.simulation import SimulateResult as SimulateResult
+
+class _Table(Protocol):
+    @property
+    def columns(self) -> Any: ...
+
+_Item = TypeVar("_Item")
+Several: TypeAlias = _Item | Iterable[_Item]
+Source: TypeAlias = str | PathLike[str] | _Table | Mapping[str, Any] | Result
+
+def stratify(
+    frame: Source | None = ..., *, id: str = ..., variables: Several[str] = ...,
+    geojson: str | PathLike[str] | None = None, start: str | None = None, compare: str | None = None,
+    size: str | None = None, by: Several[str] = (), n_strata: int | None = None,
+    allocation: Literal['proportional', 'even'] = 'proportional',
+    strata_per_group: Mapping[Any, int] | str | None = None, tolerance: float | str = 0.1,
+    min_size: float | None = None, max_size: float | None = None, min_count: int = 1, max_count: int | None = None,
+    together: Several[Several[str | int]] = (), apart: Several[Several[str | int]] = (),
+    pin: Mapping[Any, int] | str | None = None, objective: Literal['trace-w', 'between-psu'] = 'trace-w',
+    variable_weights: Several[float] | str | None = None,
+    method: Literal['search', 'pseudo-assignment', 'friedman-rubin'] = 'search', restarts: int = 10,
+    stop_rule: Literal['trace-w', 'distance-sum'] = 'trace-w', time_limit: float | None = None, prove: bool = False,
+    search_seed: int = 0, config: str | PathLike[str] | None = None, out: str | PathLike[str] | None = None,
+    format: Literal['csv', 'parquet', 'xlsx'] = 'csv', report: bool = True, overwrite: bool = False,
+    jobs: int | None = None, sheet: Several[str | float] | Mapping[Any, Any] = (),
+    encoding: Several[str | float] | Mapping[Any, Any] = (), separator: Several[str | float] | Mapping[Any, Any] = (),
+    header_row: Several[str | float] | Mapping[Any, Any] = (), decimal: Several[str | float] | Mapping[Any, Any] = (),
+    period_format: Several[str | float] | Mapping[Any, Any] = (),
+    missing_values: Several[str | float] | Mapping[Any, Any] = (),
+    recode: Several[str | float] | Mapping[Any, Any] = (), drop_rows: Several[str | float] | Mapping[Any, Any] = ()
+) -> StratifyResult:
+    """Group PSUs into homogeneous strata of nearly equal size.
+
+    Args:
+        frame: The table of PSUs, one a row. Required.
+        id: Column that identifies a PSU. Required.
+        variables: Columns in which each stratum should be alike. Required.
+        geojson: Outlines of the frame's rows, for the report's map.
+        start: Column of existing strata to begin from.
+        compare: Column of existing strata to score beside the new ones.
+        size: Column of sizes to balance; every PSU counts 1 without it.
+        by: Columns whose groups are stratified separately.
+        n_strata: The number of strata, over all groups.
+        allocation: How groups share the strata: in proportion to size, or so but with an even number each. Choices: proportional, even. Default: proportional.
+        strata_per_group: Numbers of strata set by hand, as 'West=10;South=19'. Other groups share the rest.
+        tolerance: How far a stratum's size may lie from its group's mean, as a share. Default: 0.1.
+        min_size: Least stratum size, in place of a tolerance.
+        max_size: Greatest stratum size, in place of a tolerance.
+        min_count: Fewest PSUs in a stratum. Default: 1.
+        max_count: Most PSUs in a stratum.
+        together: PSUs that must share a stratum: ids, as 'a+b;c+d', or a column with a value per set.
+        apart: PSUs that may not share a stratum: ids, as 'a+b;c+d', or a column with a value per set.
+        pin: PSUs fixed in numbered strata: ids, as 'a=1;b=2', or a column of stratum numbers.
+        objective: What to minimise. Choices: trace-w, between-psu. Default: trace-w.
+        variable_weights: A weight for each variable's sum of squares; 1 by default.
+        method: The solver. Choices: search, pseudo-assignment, friedman-rubin. Default: search.
+        restarts: Fresh starts of pseudo-assignment or friedman-rubin. Default: 10.
+        stop_rule: The figure whose repetition ends a run of pseudo-assignment. Choices: trace-w, distance-sum. Default: trace-w.
+        time_limit: Seconds to spend over all groups, in place of a fixed amount of work.
+        prove: Compute a lower bound, and prove optimality where possible.
+        search_seed: Seed of the solver. Default: 0.
+        config: TOML file of settings. Those given beside it override it.
+        out: Folder for the tables, summary.json and report.html.
+        format: Format of the saved tables. Choices: csv, parquet, xlsx. Default: csv.
+        report: Write report.html.
+        overwrite: Replace the result that the folder holds.
+        jobs: Cores to use; all by default.
+        sheet: Sheet of a workbook, by name or by number from 1. This and the next options apply to every input, or to one if you name it first, as in census:Sheet2. Put semicolons between several entries.
+        encoding: Encoding of text, if not UTF-8, UTF-16 or Windows-1252.
+        separator: Separator of fields: comma, semicolon, tab, pipe, space or a character.
+        header_row: Number of the row that holds the column names.
+        decimal: Decimal mark: point or comma.
+        period_format: How to read periods: month, quarter, year, dmy, mdy, ymd, yymm, yyyyq, sas-date, excel-date, stata-month, number.
+        missing_values: Values that stand for a missing one, such as (D);-999.
+        recode: Numbers to put in place of text, such as 250,000+=250000.
+        drop_rows: Rows to leave out, by number (2,7-9) or by value (income=(D), fips=*000, fips=72*).
+
+    Returns:
+        Each PSU's stratum in `assignment`, the strata's sizes and centres in `strata`, and the objective's value.
+
+    Example:
+        >>> columns = {"id": "id", "size": "population", "variables": ["median_income", "latitude", "longitude"]}
+        >>> stratune.stratify("demo/northeast.csv", n_strata=6, **columns).strata.height
+        6
+    """
+
+def tradeoff(
+    frame: Source | None = ..., *, n_strata: Several[int] | str = ..., id: str = ..., variables: Several[str] = ...,
+    tolerance: Several[float | str] | str = (0.1,), size: str | None = None, by: Several[str] = (),
+    allocation: Literal['proportional', 'even'] = 'proportional',
+    strata_per_group: Mapping[Any, int] | str | None = None, min_size: float | None = None,
+    max_size: float | None = None, min_count: int = 1, max_count: int | None = None,
+    together: Several[Several[str | int]] = (), apart: Several[Several[str | int]] = (),
+    pin: Mapping[Any, int] | str | None = None, objective: Literal['trace-w', 'between-psu'] = 'trace-w',
+    variable_weights: Several[float] | str | None = None,
+    method: Literal['search', 'pseudo-assignment', 'friedman-rubin'] = 'search', restarts: int = 10,
+    stop_rule: Literal['trace-w', 'distance-sum'] = 'trace-w', time_limit: float | None = None, prove: bool = False,
+    search_seed: int = 0, config: str | PathLike[str] | None = None, out: str | PathLike[str] | None = None,
+    format: Literal['csv', 'parquet', 'xlsx'] = 'csv', report: bool = True, overwrite: bool = False,
+    jobs: int | None = None, sheet: Several[str | float] | Mapping[Any, Any] = (),
+    encoding: Several[str | float] | Mapping[Any, Any] = (), separator: Several[str | float] | Mapping[Any, Any] = (),
+    header_row: Several[str | float] | Mapping[Any, Any] = (), decimal: Several[str | float] | Mapping[Any, Any] = (),
+    period_format: Several[str | float] | Mapping[Any, Any] = (),
+    missing_values: Several[str | float] | Mapping[Any, Any] = (),
+    recode: Several[str | float] | Mapping[Any, Any] = (), drop_rows: Several[str | float] | Mapping[Any, Any] = ()
+) -> TradeoffResult:
+    """Stratify for each number of strata and each tolerance, and list what each achieves.
+
+    Args:
+        frame: The table of PSUs, one a row. Required.
+        n_strata: The numbers of strata to try. Required.
+        id: Column that identifies a PSU. Required.
+        variables: Columns in which each stratum should be alike. Required.
+        tolerance: The tolerances to try. Default: 0.1.
+        size: Column of sizes to balance; every PSU counts 1 without it.
+        by: Columns whose groups are stratified separately.
+        allocation: How groups share the strata: in proportion to size, or so but with an even number each. Choices: proportional, even. Default: proportional.
+        strata_per_group: Numbers of strata set by hand, as 'West=10;South=19'. Other groups share the rest.
+        min_size: Least stratum size, in place of a tolerance.
+        max_size: Greatest stratum size, in place of a tolerance.
+        min_count: Fewest PSUs in a stratum. Default: 1.
+        max_count: Most PSUs in a stratum.
+        together: PSUs that must share a stratum: ids, as 'a+b;c+d', or a column with a value per set.
+        apart: PSUs that may not share a stratum: ids, as 'a+b;c+d', or a column with a value per set.
+        pin: PSUs fixed in numbered strata: ids, as 'a=1;b=2', or a column of stratum numbers.
+        objective: What to minimise. Choices: trace-w, between-psu. Default: trace-w.
+        variable_weights: A weight for each variable's sum of squares; 1 by default.
+        method: The solver. Choices: search, pseudo-assignment, friedman-rubin. Default: search.
+        restarts: Fresh starts of pseudo-assignment or friedman-rubin. Default: 10.
+        stop_rule: The figure whose repetition ends a run of pseudo-assignment. Choices: trace-w, distance-sum. Default: trace-w.
+        time_limit: Seconds to spend over all groups, in place of a fixed amount of work.
+        prove: Compute a lower bound, and prove optimality where possible.
+        search_seed: Seed of the solver. Default: 0.
+        config: TOML file of settings. Those given beside it override it.
+        out: Folder for the tables, summary.json and report.html.
+        format: Format of the saved tables. Choices: csv, parquet, xlsx. Default: csv.
+        report: Write report.html.
+        overwrite: Replace the result that the folder holds.
+        jobs: Cores to use; all by default.
+        sheet: Sheet of a workbook, by name or by number from 1. This and the next options apply to every input, or to one if you name it first, as in census:Sheet2. Put semicolons between several entries.
+        encoding: Encoding of text, if not UTF-8, UTF-16 or Windows-1252.
+        separator: Separator of fields: comma, semicolon, tab, pipe, space or a character.
+        header_row: Number of the row that holds the column names.
+        decimal: Decimal mark: point or comma.
+        period_format: How to read periods: month, quarter, year, dmy, mdy, ymd, yymm, yyyyq, sas-date, excel-date, stata-month, number.
+        missing_values: Values that stand for a missing one, such as (D);-999.
+        recode: Numbers to put in place of text, such as 250,000+=250000.
+        drop_rows: Rows to leave out, by number (2,7-9) or by value (income=(D), fips=*000, fips=72*).
+
+    Returns:
+        The table `tradeoff`, with a row for each number of strata and tolerance.
+
+    Example:
+        >>> columns = {"id": "id", "size": "population", "variables": ["median_income", "latitude", "longitude"]}
+        >>> stratune.tradeoff("demo/northeast.csv", n_strata=[4, 6], **columns).tradeoff.height
+        2
+    """
+
+def design(
+    config: str | PathLike[str] | None = None, *, frame: Several[Source] = ..., id: str = ..., size: str = ...,
+    variables: Several[str] = ..., other_variables: Several[str] = (), summed: Several[str] = (),
+    missing: Literal['error', 'group-mean'] = 'error', psu: str | None = None, name: Several[str] = (),
+    by: Several[str] = (), self_representing: float | None = None, self_representing_psus: Several[str] = (),
+    stratum_size: Mapping[Any, float] | str | None = None, adjacency: Source | None = None,
+    adjacency_columns: Several[str] | None = None, area: str | None = None, min_psu_size: float = 7500,
+    max_psu_area: float = 3000, merge_within: Several[str] = ('state',), sampling_rate: float | None = None,
+    workload: str | None = None, previous: Source | None = None,
+    overlap: Literal['ohlsson', 'ernst', 'independent'] | None = None,
+    previous_columns: Mapping[str, str] | str | None = None, previous_independent: bool = False,
+    previous_ids: Mapping[Any, str] | str | None = None, seed: int | None = None,
+    geojson: str | PathLike[str] | None = None, start: str | None = None, compare: str | None = None,
+    n_strata: int | None = None, allocation: Literal['proportional', 'even'] = 'proportional',
+    strata_per_group: Mapping[Any, int] | str | None = None, tolerance: float | str = 0.1,
+    min_size: float | None = None, max_size: float | None = None, min_count: int = 1, max_count: int | None = None,
+    together: Several[Several[str | int]] = (), apart: Several[Several[str | int]] = (),
+    pin: Mapping[Any, int] | str | None = None, objective: Literal['trace-w', 'between-psu'] = 'trace-w',
+    variable_weights: Several[float] | str | None = None,
+    method: Literal['search', 'pseudo-assignment', 'friedman-rubin'] = 'search', restarts: int = 10,
+    stop_rule: Literal['trace-w', 'distance-sum'] = 'trace-w', time_limit: float | None = None, prove: bool = False,
+    search_seed: int = 0, out: str | PathLike[str] | None = None, format: Literal['csv', 'parquet', 'xlsx'] = 'csv',
+    report: bool = True, overwrite: bool = False, jobs: int | None = None,
+    sheet: Several[str | float] | Mapping[Any, Any] = (), encoding: Several[str | float] | Mapping[Any, Any] = (),
+    separator: Several[str | float] | Mapping[Any, Any] = (), header_row: Several[str | float] | Mapping[Any, Any] = (),
+    decimal: Several[str | float] | Mapping[Any, Any] = (),
+    period_format: Several[str | float] | Mapping[Any, Any] = (),
+    missing_values: Several[str | float] | Mapping[Any, Any] = (),
+    recode: Several[str | float] | Mapping[Any, Any] = (), drop_rows: Several[str | float] | Mapping[Any, Any] = ()
+) -> DesignResult:
+    """Form PSUs from counties, stratify them, and draw one from each stratum.
+
+    Args:
+        config: TOML file of settings. Those given beside it override it.
+        frame: The table of counties, or a list of tables to join to the first. Required.
+        id: Column that identifies a county. Required.
+        size: Column of sizes, to which probabilities are proportional. Required.
+        variables: Columns in which each stratum should be alike. Required.
+        other_variables: Further columns whose variance is reported.
+        summed: Variables that are counts, to be summed and not averaged.
+        missing: What to do when a PSU has no value of a variable. Choices: error, group-mean. Default: error.
+        psu: Column whose shared values form PSUs. A county without a value is its own PSU.
+        name: Columns that name a PSU. The first that has a value is used.
+        by: Columns whose groups are stratified separately.
+        self_representing: PSUs of at least this size are selected with certainty.
+        self_representing_psus: Codes or names of further PSUs to select with certainty.
+        stratum_size: In place of --n-strata, each class's stratum size, as 'metro=3e6;micro=1e6'.
+        adjacency: Table of neighbouring counties. With it, small counties without a PSU are merged.
+        adjacency_columns: Its two columns of ids, if it has others too.
+        area: Column of land areas, for merging.
+        min_psu_size: The size that merged PSUs should reach. Default: 7500.
+        max_psu_area: The area that merged PSUs may not exceed. Default: 3000.
+        merge_within: Columns in which merged counties must agree. Default: state.
+        sampling_rate: Overall sampling rate, from which each PSU's rate and workload follow.
+        workload: Column that counts the units to be sampled, such as households; the size by default.
+        previous: An earlier design's folder, or a table, whose sample is kept where possible.
+        overlap: How to keep it: ohlsson where that is valid and otherwise ernst, by default. Choices: ohlsson, ernst, independent.
+        previous_columns: That table's names for id, psu, stratum, probability and selected, as 'psu=CODE'.
+        previous_independent: State that the strata of that table were drawn independently of each other.
+        previous_ids: Counties whose id has changed since the earlier design, as 'old=new;old=new'.
+        seed: Seed of the draw. Without it a fresh one is taken and recorded.
+        geojson: Outlines of the frame's rows, for the report's map.
+        start: Column of existing strata to begin from.
+        compare: Column of existing strata to score beside the new ones.
+        n_strata: The number of strata, over all groups.
+        allocation: How groups share the strata: in proportion to size, or so but with an even number each. Choices: proportional, even. Default: proportional.
+        strata_per_group: Numbers of strata set by hand, as 'West=10;South=19'. Other groups share the rest.
+        tolerance: How far a stratum's size may lie from its group's mean, as a share. Default: 0.1.
+        min_size: Least stratum size, in place of a tolerance.
+        max_size: Greatest stratum size, in place of a tolerance.
+        min_count: Fewest PSUs in a stratum. Default: 1.
+        max_count: Most PSUs in a stratum.
+        together: PSUs that must share a stratum: ids, as 'a+b;c+d', or a column with a value per set.
+        apart: PSUs that may not share a stratum: ids, as 'a+b;c+d', or a column with a value per set.
+        pin: PSUs fixed in numbered strata: ids, as 'a=1;b=2', or a column of stratum numbers.
+        objective: What to minimise. Choices: trace-w, between-psu. Default: trace-w.
+        variable_weights: A weight for each variable's sum of squares; 1 by default.
+        method: The solver. Choices: search, pseudo-assignment, friedman-rubin. Default: search.
+        restarts: Fresh starts of pseudo-assignment or friedman-rubin. Default: 10.
+        stop_rule: The figure whose repetition ends a run of pseudo-assignment. Choices: trace-w, distance-sum. Default: trace-w.
+        time_limit: Seconds to spend over all groups, in place of a fixed amount of work.
+        prove: Compute a lower bound, and prove optimality where possible.
+        search_seed: Seed of the solver. Default: 0.
+        out: Folder for the tables, summary.json and report.html.
+        format: Format of the saved tables. Choices: csv, parquet, xlsx. Default: csv.
+        report: Write report.html.
+        overwrite: Replace the result that the folder holds.
+        jobs: Cores to use; all by default.
+        sheet: Sheet of a workbook, by name or by number from 1. This and the next options apply to every input, or to one if you name it first, as in census:Sheet2. Put semicolons between several entries.
+        encoding: Encoding of text, if not UTF-8, UTF-16 or Windows-1252.
+        separator: Separator of fields: comma, semicolon, tab, pipe, space or a character.
+        header_row: Number of the row that holds the column names.
+        decimal: Decimal mark: point or comma.
+        period_format: How to read periods: month, quarter, year, dmy, mdy, ymd, yymm, yyyyq, sas-date, excel-date, stata-month, number.
+        missing_values: Values that stand for a missing one, such as (D);-999.
+        recode: Numbers to put in place of text, such as 250,000+=250000.
+        drop_rows: Rows to leave out, by number (2,7-9) or by value (income=(D), fips=*000, fips=72*).
+
+    Returns:
+        The selected PSUs and their weights in `sample`, every PSU in `psus`, and the design's `variance`.
+
+    Example:
+        >>> stratune.design("demo/design.toml", seed=1).n_strata
+        12
+    """
+
+def estimate(
+    sample: Source | None = ..., *, census: Source | None = ..., id: str = ..., value: str = ...,
+    cells: Several[str] = ...,
+    method: Literal['loess', 'spline', 'bayes', 'composite', 'loess-published', 'spline-published', 'bayes-published', 'robust', 'conditional-bias', 'design-weights'] = 'loess',
+    overrides: Source | None = None, births: Source | None = None, previous: Source | None = None, revise: int = 2,
+    review_threshold: float = 0.01, replicate_weights: bool = False, weight: str = 'weight', stratum: Several[str] = (),
+    cluster: str | None = None, min_units: int = 3, p_percent: float = 10, show_units: bool = False,
+    period: str = 'period', fit_by: Several[str] = (), benchmark_period: str | int | date | None = None,
+    smoother: Literal['loess', 'spline', 'bayes'] = 'loess', reconcile: bool = True, keep_zeros: bool = False,
+    replicates: int = 16, span: Several[float] | str = (0.0, 0.8), span_search: Literal['golden', 'global'] = 'golden',
+    loess_degree: int = 1, loess_direct: bool = False, penalty: Several[float] | str = (0.0, 1000.0), knots: int = 100,
+    spline_degree: int = 3, difference_order: int = 3, prior_weight: Several[float] | str = (1.0, 100.0),
+    prior_tau: Several[float] | str = (0.1, 1.0), prior_mu: Several[float] | str = (0.0, 0.001),
+    prior_nu: Several[float] | str = (20.0, 100.0), prior_sigma: Several[float] | str = (0.01, 0.01),
+    prior_alpha: Several[float] | str = (0.01, 2.5), config: str | PathLike[str] | None = None,
+    out: str | PathLike[str] | None = None, format: Literal['csv', 'parquet', 'xlsx'] = 'csv', report: bool = True,
+    overwrite: bool = False, jobs: int | None = None, sheet: Several[str | float] | Mapping[Any, Any] = (),
+    encoding: Several[str | float] | Mapping[Any, Any] = (), separator: Several[str | float] | Mapping[Any, Any] = (),
+    header_row: Several[str | float] | Mapping[Any, Any] = (), decimal: Several[str | float] | Mapping[Any, Any] = (),
+    period_format: Several[str | float] | Mapping[Any, Any] = (),
+    missing_values: Several[str | float] | Mapping[Any, Any] = (),
+    recode: Several[str | float] | Mapping[Any, Any] = (), drop_rows: Several[str | float] | Mapping[Any, Any] = ()
+) -> EstimateResult:
+    """Estimate each cell's level and change in every period since the benchmark.
+
+    Args:
+        sample: The sample, with a row for each unit and period. Required.
+        census: True levels, with the cell, period and value columns. Required.
+        id: Column that names the unit. Required.
+        value: Column of the reported value, such as employment. Required.
+        cells: Columns that define a publication cell. Required.
+        method: The estimator. Choices: loess, spline, bayes, composite, loess-published, spline-published, bayes-published, robust, conditional-bias, design-weights. Default: loess.
+        overrides: An analyst's decisions: id, period, action, link_weight.
+        births: Net births and deaths, with the cell, period and value columns.
+        previous: The folder of the previous run, whose early periods are kept.
+        revise: How many of the previous run's last periods may change. Default: 2.
+        review_threshold: The share of a level that is worth reviewing. Default: 0.01.
+        replicate_weights: Also write the replicates' design weights.
+        weight: Column of design weights. Default: weight.
+        stratum: Columns of the design strata; turns standard errors on.
+        cluster: Column that names the firm, where whole firms were drawn.
+        min_units: Disclosure: the fewest firms behind a published figure. Default: 3.
+        p_percent: Disclosure: the p of the p% rule. Default: 10.
+        show_units: Put units and withheld cells in the report, for internal use.
+        period: Column of months, quarters, years or whole numbers. Default: period.
+        fit_by: Columns that define the groups in which weights are modelled; smoothers need them.
+        benchmark_period: The period whose census level starts the chain.
+        smoother: The smoother inside the composite. Choices: loess, spline, bayes. Default: loess.
+        reconcile: Remove the bias that shows in sums of guarded estimates.
+        keep_zeros: Keep units that fall to zero, or rise from it, in the link.
+        replicates: Replicates for standard errors: a power of two. Default: 16.
+        span: LOESS: the span, or the range in which AICC chooses it. Default: 0.0,0.8.
+        span_search: LOESS: seek a local minimum of AICC as SAS does, or try every span. Choices: golden, global. Default: golden.
+        loess_degree: LOESS: degree of the local fits. Default: 1.
+        loess_direct: LOESS: fit at every point, rather than interpolate as SAS does.
+        penalty: Spline: lambda, or the range in which AICC chooses it. Default: 0.0,1000.0.
+        knots: Spline: number of evenly spaced interior knots. Default: 100.
+        spline_degree: Spline: degree of the pieces. Default: 3.
+        difference_order: Spline: order of the differences that are penalized. Default: 3.
+        prior_weight: Bayes: range of the weights; design weights outside it widen it. Default: 1.0,100.0.
+        prior_tau: Bayes: range of tau, the precision of a weight about its design weight. Default: 0.1,1.0.
+        prior_mu: Bayes: mean and precision of the normal prior on the residuals' centre. Default: 0.0,0.001.
+        prior_nu: Bayes: range of nu, the residuals' degrees of freedom. Default: 20.0,100.0.
+        prior_sigma: Bayes: shape and scale of the inverse gamma prior on sigma. Default: 0.01,0.01.
+        prior_alpha: Bayes: range of alpha, the power of the weight in a residual's precision. Default: 0.01,2.5.
+        config: TOML file of settings. Those given beside it override it.
+        out: Folder for the tables, summary.json and report.html.
+        format: Format of the saved tables. Choices: csv, parquet, xlsx. Default: csv.
+        report: Write report.html.
+        overwrite: Replace the result that the folder holds.
+        jobs: Cores to use; all by default.
+        sheet: Sheet of a workbook, by name or by number from 1. This and the next options apply to every input, or to one if you name it first, as in census:Sheet2. Put semicolons between several entries.
+        encoding: Encoding of text, if not UTF-8, UTF-16 or Windows-1252.
+        separator: Separator of fields: comma, semicolon, tab, pipe, space or a character.
+        header_row: Number of the row that holds the column names.
+        decimal: Decimal mark: point or comma.
+        period_format: How to read periods: month, quarter, year, dmy, mdy, ymd, yymm, yyyyq, sas-date, excel-date, stata-month, number.
+        missing_values: Values that stand for a missing one, such as (D);-999.
+        recode: Numbers to put in place of text, such as 250,000+=250000.
+        drop_rows: Rows to leave out, by number (2,7-9) or by value (income=(D), fips=*000, fips=72*).
+
+    Returns:
+        The cells in `estimates`, their sums in `totals`, and what an analyst should look at in `review`.
+
+    Example:
+        >>> columns = {"id": "unit", "value": "employment", "cells": ["state", "industry", "area"]}
+        >>> columns["census"] = "demo/census.csv"
+        >>> result = stratune.estimate("demo/sample.csv", benchmark_period="2015-12", fit_by="industry", **columns)
+        >>> result.estimates["period"].max()
+        '2016-12'
+    """
+
+def rebenchmark(
+    result: Source | None = ..., *, census: Source | None = ..., method: Literal['wedge', 'replace'] = ...,
+    benchmark_period: str | int | date | None = None, show_units: bool = False,
+    config: str | PathLike[str] | None = None, out: str | PathLike[str] | None = None,
+    format: Literal['csv', 'parquet', 'xlsx'] = 'csv', report: bool = True, overwrite: bool = False,
+    jobs: int | None = None, sheet: Several[str | float] | Mapping[Any, Any] = (),
+    encoding: Several[str | float] | Mapping[Any, Any] = (), separator: Several[str | float] | Mapping[Any, Any] = (),
+    header_row: Several[str | float] | Mapping[Any, Any] = (), decimal: Several[str | float] | Mapping[Any, Any] = (),
+    period_format: Several[str | float] | Mapping[Any, Any] = (),
+    missing_values: Several[str | float] | Mapping[Any, Any] = (),
+    recode: Several[str | float] | Mapping[Any, Any] = (), drop_rows: Several[str | float] | Mapping[Any, Any] = ()
+) -> RebenchmarkResult:
+    """Move saved estimates onto a later census level, and chain the periods after it from there.
+
+    Args:
+        result: The folder of a result of estimate or rebenchmark. Required.
+        census: True levels, with the columns that the estimates were made with. Required.
+        method: wedge spreads the revision back to the old benchmark; replace takes every period from the census. Choices: wedge, replace. Required.
+        benchmark_period: The new benchmark; the latest by default.
+        show_units: Put withheld cells in the report, for internal use.
+        config: TOML file of settings. Those given beside it override it.
+        out: Folder for the tables, summary.json and report.html.
+        format: Format of the saved tables. Choices: csv, parquet, xlsx. Default: csv.
+        report: Write report.html.
+        overwrite: Replace the result that the folder holds.
+        jobs: Cores to use; all by default.
+        sheet: Sheet of a workbook, by name or by number from 1. This and the next options apply to every input, or to one if you name it first, as in census:Sheet2. Put semicolons between several entries.
+        encoding: Encoding of text, if not UTF-8, UTF-16 or Windows-1252.
+        separator: Separator of fields: comma, semicolon, tab, pipe, space or a character.
+        header_row: Number of the row that holds the column names.
+        decimal: Decimal mark: point or comma.
+        period_format: How to read periods: month, quarter, year, dmy, mdy, ymd, yymm, yyyyq, sas-date, excel-date, stata-month, number.
+        missing_values: Values that stand for a missing one, such as (D);-999.
+        recode: Numbers to put in place of text, such as 250,000+=250000.
+        drop_rows: Rows to leave out, by number (2,7-9) or by value (income=(D), fips=*000, fips=72*).
+
+    Returns:
+        The new `estimates` and `totals`, and in `revisions` each level that moved.
+
+    Example:
+        >>> columns = {"id": "unit", "value": "employment", "cells": ["state", "industry", "area"]}
+        >>> columns["census"] = "demo/census.csv"
+        >>> result = stratune.estimate("demo/sample.csv", benchmark_period="2015-12", fit_by="industry", **columns)
+        >>> stratune.rebenchmark(result, census="demo/census.csv", method="wedge").benchmark_period
+        '2016-12'
+    """
+
+def sample(
+    frame: Source | None = ..., *, id: str = ..., value: str = ..., period: str | None = None,
+    benchmark_period: str | int | date | None = None, cells: Several[str] = (), prn: str | None = None,
+    seed: int | None = None, by: Several[str] = (), cluster: str | None = None,
+    classes: Several[float] | str = (10, 20, 50, 100, 250, 500, 1000), certainty: bool = True, n: int | None = None,
+    fraction: float | None = None, min_per_group: int = 0, min_per_stratum: int = 2, max_per_stratum: int | None = None,
+    max_weight: float | None = None, config: str | PathLike[str] | None = None, out: str | PathLike[str] | None = None,
+    format: Literal['csv', 'parquet', 'xlsx'] = 'csv', report: bool = True, overwrite: bool = False,
+    jobs: int | None = None, sheet: Several[str | float] | Mapping[Any, Any] = (),
+    encoding: Several[str | float] | Mapping[Any, Any] = (), separator: Several[str | float] | Mapping[Any, Any] = (),
+    header_row: Several[str | float] | Mapping[Any, Any] = (), decimal: Several[str | float] | Mapping[Any, Any] = (),
+    period_format: Several[str | float] | Mapping[Any, Any] = (),
+    missing_values: Several[str | float] | Mapping[Any, Any] = (),
+    recode: Several[str | float] | Mapping[Any, Any] = (), drop_rows: Several[str | float] | Mapping[Any, Any] = ()
+) -> SampleResult:
+    """Draw a stratified sample of employers, with optimum allocation over size classes.
+
+    Args:
+        frame: The frame, with a row for each unit, or each unit and period. Required.
+        id: Column that names the unit. Required.
+        value: Column of the unit's size, such as employment. Required.
+        period: Column of periods, if the frame is a panel.
+        benchmark_period: The period of a panel that serves as the frame.
+        cells: Columns of cells, to write the frame's totals as a census.
+        prn: Column of permanent random numbers, if the frame has its own.
+        seed: Seed of the permanent random numbers; fresh by default.
+        by: Columns whose groups are each split into size classes.
+        cluster: Column of firms, to draw them whole.
+        classes: The sizes at which a new size class begins. Default: 10,20,50,100,250,500,1000.
+        certainty: Take the whole top size class, unless --no-certainty.
+        n: Sampling units to draw in all, certain ones included.
+        fraction: Share of each group to draw.
+        min_per_group: Fewest sampling units to draw from a group. Default: 0.
+        min_per_stratum: Fewest sampling units to draw from a stratum. Default: 2.
+        max_per_stratum: Most sampling units to draw from a stratum, unless certainty or a weight needs more.
+        max_weight: Largest weight allowed.
+        config: TOML file of settings. Those given beside it override it.
+        out: Folder for the tables, summary.json and report.html.
+        format: Format of the saved tables. Choices: csv, parquet, xlsx. Default: csv.
+        report: Write report.html.
+        overwrite: Replace the result that the folder holds.
+        jobs: Cores to use; all by default.
+        sheet: Sheet of a workbook, by name or by number from 1. This and the next options apply to every input, or to one if you name it first, as in census:Sheet2. Put semicolons between several entries.
+        encoding: Encoding of text, if not UTF-8, UTF-16 or Windows-1252.
+        separator: Separator of fields: comma, semicolon, tab, pipe, space or a character.
+        header_row: Number of the row that holds the column names.
+        decimal: Decimal mark: point or comma.
+        period_format: How to read periods: month, quarter, year, dmy, mdy, ymd, yymm, yyyyq, sas-date, excel-date, stata-month, number.
+        missing_values: Values that stand for a missing one, such as (D);-999.
+        recode: Numbers to put in place of text, such as 250,000+=250000.
+        drop_rows: Rows to leave out, by number (2,7-9) or by value (income=(D), fips=*000, fips=72*).
+
+    Returns:
+        The selected units' rows and weights in `sample`, and the allocation in `strata`.
+
+    Example:
+        >>> columns = {"id": "unit", "value": "employment", "benchmark_period": "2015-12"}
+        >>> stratune.sample("demo/population.csv", n=500, **columns).sample_count
+        500
+    """
+
+def evaluate(
+    sample: Source | None = ..., *, census: Source | None = ..., id: str = ..., value: str = ...,
+    cells: Several[str] = ...,
+    methods: Several[Literal['loess', 'spline', 'bayes', 'composite', 'loess-published', 'spline-published', 'bayes-published', 'robust', 'conditional-bias', 'design-weights']] = ('robust', 'loess', 'spline', 'bayes'),
+    restart_every: int | None = None, weight: str = 'weight', stratum: Several[str] = (), cluster: str | None = None,
+    min_units: int = 3, p_percent: float = 10, show_units: bool = False, period: str = 'period',
+    fit_by: Several[str] = (), benchmark_period: str | int | date | None = None,
+    smoother: Literal['loess', 'spline', 'bayes'] = 'loess', reconcile: bool = True, keep_zeros: bool = False,
+    replicates: int = 16, span: Several[float] | str = (0.0, 0.8), span_search: Literal['golden', 'global'] = 'golden',
+    loess_degree: int = 1, loess_direct: bool = False, penalty: Several[float] | str = (0.0, 1000.0), knots: int = 100,
+    spline_degree: int = 3, difference_order: int = 3, prior_weight: Several[float] | str = (1.0, 100.0),
+    prior_tau: Several[float] | str = (0.1, 1.0), prior_mu: Several[float] | str = (0.0, 0.001),
+    prior_nu: Several[float] | str = (20.0, 100.0), prior_sigma: Several[float] | str = (0.01, 0.01),
+    prior_alpha: Several[float] | str = (0.01, 2.5), config: str | PathLike[str] | None = None,
+    out: str | PathLike[str] | None = None, format: Literal['csv', 'parquet', 'xlsx'] = 'csv', report: bool = True,
+    overwrite: bool = False, jobs: int | None = None, sheet: Several[str | float] | Mapping[Any, Any] = (),
+    encoding: Several[str | float] | Mapping[Any, Any] = (), separator: Several[str | float] | Mapping[Any, Any] = (),
+    header_row: Several[str | float] | Mapping[Any, Any] = (), decimal: Several[str | float] | Mapping[Any, Any] = (),
+    period_format: Several[str | float] | Mapping[Any, Any] = (),
+    missing_values: Several[str | float] | Mapping[Any, Any] = (),
+    recode: Several[str | float] | Mapping[Any, Any] = (), drop_rows: Several[str | float] | Mapping[Any, Any] = ()
+) -> EvaluateResult:
+    """Score estimators against the census by the second paper's three criteria, restarting at each benchmark.
+
+    Args:
+        sample: The sample, with a row for each unit and period. Required.
+        census: True levels, with the cell, period and value columns. Required.
+        id: Column that names the unit. Required.
+        value: Column of the reported value, such as employment. Required.
+        cells: Columns that define a publication cell. Required.
+        methods: The estimators to compare. Choices: loess, spline, bayes, composite, loess-published, spline-published, bayes-published, robust, conditional-bias, design-weights. Default: robust,loess,spline,bayes.
+        restart_every: Periods between benchmarks: a year by default, or never for numbered periods.
+        weight: Column of design weights. Default: weight.
+        stratum: Columns of the design strata; turns standard errors on.
+        cluster: Column that names the firm, where whole firms were drawn.
+        min_units: Disclosure: the fewest firms behind a published figure. Default: 3.
+        p_percent: Disclosure: the p of the p% rule. Default: 10.
+        show_units: Put units and withheld cells in the report, for internal use.
+        period: Column of months, quarters, years or whole numbers. Default: period.
+        fit_by: Columns that define the groups in which weights are modelled; smoothers need them.
+        benchmark_period: The period whose census level starts the chain.
+        smoother: The smoother inside the composite. Choices: loess, spline, bayes. Default: loess.
+        reconcile: Remove the bias that shows in sums of guarded estimates.
+        keep_zeros: Keep units that fall to zero, or rise from it, in the link.
+        replicates: Replicates for standard errors: a power of two. Default: 16.
+        span: LOESS: the span, or the range in which AICC chooses it. Default: 0.0,0.8.
+        span_search: LOESS: seek a local minimum of AICC as SAS does, or try every span. Choices: golden, global. Default: golden.
+        loess_degree: LOESS: degree of the local fits. Default: 1.
+        loess_direct: LOESS: fit at every point, rather than interpolate as SAS does.
+        penalty: Spline: lambda, or the range in which AICC chooses it. Default: 0.0,1000.0.
+        knots: Spline: number of evenly spaced interior knots. Default: 100.
+        spline_degree: Spline: degree of the pieces. Default: 3.
+        difference_order: Spline: order of the differences that are penalized. Default: 3.
+        prior_weight: Bayes: range of the weights; design weights outside it widen it. Default: 1.0,100.0.
+        prior_tau: Bayes: range of tau, the precision of a weight about its design weight. Default: 0.1,1.0.
+        prior_mu: Bayes: mean and precision of the normal prior on the residuals' centre. Default: 0.0,0.001.
+        prior_nu: Bayes: range of nu, the residuals' degrees of freedom. Default: 20.0,100.0.
+        prior_sigma: Bayes: shape and scale of the inverse gamma prior on sigma. Default: 0.01,0.01.
+        prior_alpha: Bayes: range of alpha, the power of the weight in a residual's precision. Default: 0.01,2.5.
+        config: TOML file of settings. Those given beside it override it.
+        out: Folder for the tables, summary.json and report.html.
+        format: Format of the saved tables. Choices: csv, parquet, xlsx. Default: csv.
+        report: Write report.html.
+        overwrite: Replace the result that the folder holds.
+        jobs: Cores to use; all by default.
+        sheet: Sheet of a workbook, by name or by number from 1. This and the next options apply to every input, or to one if you name it first, as in census:Sheet2. Put semicolons between several entries.
+        encoding: Encoding of text, if not UTF-8, UTF-16 or Windows-1252.
+        separator: Separator of fields: comma, semicolon, tab, pipe, space or a character.
+        header_row: Number of the row that holds the column names.
+        decimal: Decimal mark: point or comma.
+        period_format: How to read periods: month, quarter, year, dmy, mdy, ymd, yymm, yyyyq, sas-date, excel-date, stata-month, number.
+        missing_values: Values that stand for a missing one, such as (D);-999.
+        recode: Numbers to put in place of text, such as 250,000+=250000.
+        drop_rows: Rows to leave out, by number (2,7-9) or by value (income=(D), fips=*000, fips=72*).
+
+    Returns:
+        Each method's scores in `cells` and `totals`, and the paper's three tables in `tables["tables"]`.
+
+    Example:
+        >>> columns = {"id": "unit", "value": "employment", "cells": ["state", "industry", "area"]}
+        >>> columns["census"] = "demo/census.csv"
+        >>> scores = stratune.evaluate("demo/sample.csv", fit_by="industry", methods=["robust", "loess"], **columns)
+        >>> list(scores.median_change_error)
+        ['robust', 'loess']
+    """
+
+def simulate(
+    population: Source | None = None, *, id: str = 'unit', value: str = 'employment',
+    cells: Several[str] = ('state', 'industry', 'area'), benchmark_period: str | int | date | None = None,
+    horizon: int | None = None,
+    methods: Several[Literal['loess', 'spline', 'bayes', 'composite', 'loess-published', 'spline-published', 'bayes-published', 'robust', 'conditional-bias', 'design-weights']] = ('design-weights', 'robust', 'loess'),
+    samples: int = 100, coverage_samples: int = 20, stratum: Several[str] = (), weight: Literal['weight'] = 'weight',
+    nonresponse: float = 0, truth: Literal['total', 'matched'] = 'total', seed: int = 0,
+    scenario: Literal['baseline', 'small-collapse', 'diverging-area', 'outgrowing', 'strike', 'seasonality', 'births-deaths'] = 'baseline',
+    units: int = 30000, scheduler: str | None = None, min_units: int = 3, p_percent: float = 10,
+    show_units: bool = False, by: Several[str] = (), cluster: str | None = None,
+    classes: Several[float] | str = (10, 20, 50, 100, 250, 500, 1000), certainty: bool = True, n: int | None = None,
+    fraction: float | None = None, min_per_group: int = 0, min_per_stratum: int = 2, max_per_stratum: int | None = None,
+    max_weight: float | None = None, period: str = 'period', fit_by: Several[str] = (),
+    smoother: Literal['loess', 'spline', 'bayes'] = 'loess', reconcile: bool = True, keep_zeros: bool = False,
+    replicates: int = 16, span: Several[float] | str = (0.0, 0.8), span_search: Literal['golden', 'global'] = 'golden',
+    loess_degree: int = 1, loess_direct: bool = False, penalty: Several[float] | str = (0.0, 1000.0), knots: int = 100,
+    spline_degree: int = 3, difference_order: int = 3, prior_weight: Several[float] | str = (1.0, 100.0),
+    prior_tau: Several[float] | str = (0.1, 1.0), prior_mu: Several[float] | str = (0.0, 0.001),
+    prior_nu: Several[float] | str = (20.0, 100.0), prior_sigma: Several[float] | str = (0.01, 0.01),
+    prior_alpha: Several[float] | str = (0.01, 2.5), config: str | PathLike[str] | None = None,
+    out: str | PathLike[str] | None = None, format: Literal['csv', 'parquet', 'xlsx'] = 'csv', report: bool = True,
+    overwrite: bool = False, jobs: int | None = None, sheet: Several[str | float] | Mapping[Any, Any] = (),
+    encoding: Several[str | float] | Mapping[Any, Any] = (), separator: Several[str | float] | Mapping[Any, Any] = (),
+    header_row: Several[str | float] | Mapping[Any, Any] = (), decimal: Several[str | float] | Mapping[Any, Any] = (),
+    period_format: Several[str | float] | Mapping[Any, Any] = (),
+    missing_values: Several[str | float] | Mapping[Any, Any] = (),
+    recode: Several[str | float] | Mapping[Any, Any] = (), drop_rows: Several[str | float] | Mapping[Any, Any] = ()
+) -> SimulateResult:
+    """Draw many samples from a population, and measure each estimator's bias, error and coverage.
+
+    With `out`, the study saves as it goes, and the same call resumes it.
+
+    Args:
+        population: A row for each unit and period; by default a synthetic population.
+        id: Column that names the unit. Default: unit.
+        value: Column of the value to estimate. Default: employment.
+        cells: Columns that define a publication cell. Default: state,industry,area.
+        benchmark_period: The period of the frame and the first level; by default a year before the last.
+        horizon: Periods to estimate; by default up to a year.
+        methods: The estimators to compare. Choices: loess, spline, bayes, composite, loess-published, spline-published, bayes-published, robust, conditional-bias, design-weights. Default: design-weights,robust,loess.
+        samples: Samples to draw. Default: 100.
+        coverage_samples: How many of the samples also get standard errors, which cost a refit per replicate. Default: 20.
+        stratum: Strata that standard errors assume, among --by and size_class; by default all of them.
+        weight: As in evaluate. The design gives every sample its weights, under this name. Choices: weight. Default: weight.
+        nonresponse: Chance that a sampling unit misses a period. Default: 0.
+        truth: Score against the population's totals, or its own chain of matched links. Choices: total, matched. Default: total.
+        seed: Seed of the samples and the synthetic population. Default: 0.
+        scenario: What happens to the synthetic population. Choices: baseline, small-collapse, diverging-area, outgrowing, strike, seasonality, births-deaths. Default: baseline.
+        units: Units in the synthetic population. Default: 30000.
+        scheduler: Address of a Dask scheduler, to run on its workers.
+        min_units: Disclosure: the fewest firms behind a published figure. Default: 3.
+        p_percent: Disclosure: the p of the p% rule. Default: 10.
+        show_units: Put units and withheld cells in the report, for internal use.
+        by: Columns whose groups are each split into size classes.
+        cluster: Column of firms, to draw them whole.
+        classes: The sizes at which a new size class begins. Default: 10,20,50,100,250,500,1000.
+        certainty: Take the whole top size class, unless --no-certainty.
+        n: Sampling units to draw in all, certain ones included.
+        fraction: Share of each group to draw.
+        min_per_group: Fewest sampling units to draw from a group. Default: 0.
+        min_per_stratum: Fewest sampling units to draw from a stratum. Default: 2.
+        max_per_stratum: Most sampling units to draw from a stratum, unless certainty or a weight needs more.
+        max_weight: Largest weight allowed.
+        period: Column of months, quarters, years or whole numbers. Default: period.
+        fit_by: Columns that define the groups in which weights are modelled; smoothers need them.
+        smoother: The smoother inside the composite. Choices: loess, spline, bayes. Default: loess.
+        reconcile: Remove the bias that shows in sums of guarded estimates.
+        keep_zeros: Keep units that fall to zero, or rise from it, in the link.
+        replicates: Replicates for standard errors: a power of two. Default: 16.
+        span: LOESS: the span, or the range in which AICC chooses it. Default: 0.0,0.8.
+        span_search: LOESS: seek a local minimum of AICC as SAS does, or try every span. Choices: golden, global. Default: golden.
+        loess_degree: LOESS: degree of the local fits. Default: 1.
+        loess_direct: LOESS: fit at every point, rather than interpolate as SAS does.
+        penalty: Spline: lambda, or the range in which AICC chooses it. Default: 0.0,1000.0.
+        knots: Spline: number of evenly spaced interior knots. Default: 100.
+        spline_degree: Spline: degree of the pieces. Default: 3.
+        difference_order: Spline: order of the differences that are penalized. Default: 3.
+        prior_weight: Bayes: range of the weights; design weights outside it widen it. Default: 1.0,100.0.
+        prior_tau: Bayes: range of tau, the precision of a weight about its design weight. Default: 0.1,1.0.
+        prior_mu: Bayes: mean and precision of the normal prior on the residuals' centre. Default: 0.0,0.001.
+        prior_nu: Bayes: range of nu, the residuals' degrees of freedom. Default: 20.0,100.0.
+        prior_sigma: Bayes: shape and scale of the inverse gamma prior on sigma. Default: 0.01,0.01.
+        prior_alpha: Bayes: range of alpha, the power of the weight in a residual's precision. Default: 0.01,2.5.
+        config: TOML file of settings. Those given beside it override it.
+        out: Folder for the tables, summary.json and report.html.
+        format: Format of the saved tables. Choices: csv, parquet, xlsx. Default: csv.
+        report: Write report.html.
+        overwrite: Replace the result that the folder holds.
+        jobs: Cores to use; all by default.
+        sheet: Sheet of a workbook, by name or by number from 1. This and the next options apply to every input, or to one if you name it first, as in census:Sheet2. Put semicolons between several entries.
+        encoding: Encoding of text, if not UTF-8, UTF-16 or Windows-1252.
+        separator: Separator of fields: comma, semicolon, tab, pipe, space or a character.
+        header_row: Number of the row that holds the column names.
+        decimal: Decimal mark: point or comma.
+        period_format: How to read periods: month, quarter, year, dmy, mdy, ymd, yymm, yyyyq, sas-date, excel-date, stata-month, number.
+        missing_values: Values that stand for a missing one, such as (D);-999.
+        recode: Numbers to put in place of text, such as 250,000+=250000.
+        drop_rows: Rows to leave out, by number (2,7-9) or by value (income=(D), fips=*000, fips=72*).
+
+    Returns:
+        A row for each method in `methods`, and the same statistics `by_size` of sample and `by_total`.
+
+    Example:
+        >>> stratune.simulate(units=2000, samples=3, coverage_samples=0, jobs=1).methods.height
+        3
+    """
+
+def demo(
+    *, config: str | PathLike[str] | None = None, out: str | PathLike[str] | None = None,
+    format: Literal['csv', 'parquet', 'xlsx'] = 'csv', report: bool = True, overwrite: bool = False,
+    jobs: int | None = None, sheet: Several[str | float] | Mapping[Any, Any] = (),
+    encoding: Several[str | float] | Mapping[Any, Any] = (), separator: Several[str | float] | Mapping[Any, Any] = (),
+    header_row: Several[str | float] | Mapping[Any, Any] = (), decimal: Several[str | float] | Mapping[Any, Any] = (),
+    period_format: Several[str | float] | Mapping[Any, Any] = (),
+    missing_values: Several[str | float] | Mapping[Any, Any] = (),
+    recode: Several[str | float] | Mapping[Any, Any] = (), drop_rows: Several[str | float] | Mapping[Any, Any] = ()
+) -> DemoResult:
+    """Stratify the first paper's Northeast, and estimate from a synthetic employer survey.
+
+    Saved, the result holds all these data and an example design, on which to try the other commands.
+
+    Args:
+        config: TOML file of settings. Those given beside it override it.
+        out: Folder for the tables, summary.json and report.html.
+        format: Format of the saved tables. Choices: csv, parquet, xlsx. Default: csv.
+        report: Write report.html.
+        overwrite: Replace the result that the folder holds.
+        jobs: Cores to use; all by default.
+        sheet: Sheet of a workbook, by name or by number from 1. This and the next options apply to every input, or to one if you name it first, as in census:Sheet2. Put semicolons between several entries.
+        encoding: Encoding of text, if not UTF-8, UTF-16 or Windows-1252.
+        separator: Separator of fields: comma, semicolon, tab, pipe, space or a character.
+        header_row: Number of the row that holds the column names.
+        decimal: Decimal mark: point or comma.
+        period_format: How to read periods: month, quarter, year, dmy, mdy, ymd, yymm, yyyyq, sas-date, excel-date, stata-month, number.
+        missing_values: Values that stand for a missing one, such as (D);-999.
+        recode: Numbers to put in place of text, such as 250,000+=250000.
+        drop_rows: Rows to leave out, by number (2,7-9) or by value (income=(D), fips=*000, fips=72*).
+
+    Returns:
+        The scores in `solvers` and `estimators`, and the data as further tables.
+
+    Example:
+        >>> stratune.demo().northeast.height
+        41
+    """
+
+def smooth_weights(
+    weights: ArrayLike, *, residuals: ArrayLike,
+    method: Literal['loess', 'spline', 'bayes', 'loess-published', 'spline-published', 'bayes-published'] = 'loess',
+    span: Several[float] | str = (0.0, 0.8), span_search: Literal['golden', 'global'] = 'golden', loess_degree: int = 1,
+    loess_direct: bool = False, penalty: Several[float] | str = (0.0, 1000.0), knots: int = 100, spline_degree: int = 3,
+    difference_order: int = 3, prior_weight: Several[float] | str = (1.0, 100.0),
+    prior_tau: Several[float] | str = (0.1, 1.0), prior_mu: Several[float] | str = (0.0, 0.001),
+    prior_nu: Several[float] | str = (20.0, 100.0), prior_sigma: Several[float] | str = (0.01, 0.01),
+    prior_alpha: Several[float] | str = (0.01, 2.5)
+) -> Floats:
+    """Model the design weights of one group on its residuals r = y_t − R y_{t−1}, and return link weights.
+
+    The `-published` methods return the fit as it is. The others keep each weight within [1, 1.5 w], raise none with a
+    large residual, keep weight 1 at 1 and trim influential units. The pilot link, atypical units and reconciliation
+    need the reports themselves: see `estimate`, whose smoother settings, such as `span` or `knots`, also apply here.
+
+    Returns:
+        A link weight for each unit, in the order given.
+
+    Example:
+        >>> stratune.smooth_weights([1, 1, 1], residuals=[-2, 0, 50]).tolist()
+        [1.0, 1.0, 1.0]
+    """

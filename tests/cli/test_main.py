@@ -5,8 +5,8 @@ import sys
 import pytest
 
 import stratune
+from stratune.catalogue import COMMANDS
 from stratune.cli.main import main
-from stratune.core.commands import COMMANDS
 
 
 def python(*arguments, **environment):
@@ -36,7 +36,7 @@ def test_each_command_describes_all_its_options(command, capsys):
         ("estimate x.csv --cells a b", "'b' belongs to no option"),
         ("estimate x.csv --id a --value b --cells c", "--census is required"),
         ("estimate x.csv --census y.csv --id a --value b --cells c --fit-by c", "x.csv"),
-        ("design design.toml", "--out"),
+        ("design --frame x.csv", "--out"),
     ],
 )
 def test_bad_input_exits_with_2_and_says_why(arguments, message, capsys):

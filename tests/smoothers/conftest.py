@@ -4,7 +4,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from stratune.smoothers.groups import SmootherOptions, smooth_groups
+from stratune.smoothers.groups import smooth_groups
+from stratune.smoothers.options import SmootherOptions
 
 
 @pytest.fixture(scope="session")

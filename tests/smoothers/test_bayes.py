@@ -52,7 +52,7 @@ def test_a_failed_fit_is_redone_and_flagged_if_it_fails_again(fit_one, monkeypat
     fits = []
     for tolerances in [(1, 0), (0, 1), (0, 0)]:
         efforts = [
-            bayes_model.Effort(draws, 1.6, tolerance) for draws, tolerance in zip((32, 256), tolerances, strict=True)
+            bayes_model.Accuracy(draws, 1.6, tolerance) for draws, tolerance in zip((32, 256), tolerances, strict=True)
         ]
         monkeypatch.setattr(bayes_model, "_EFFORTS", efforts)
         fits.append(fit_one("bayes", r, w))
@@ -62,7 +62,7 @@ def test_a_failed_fit_is_redone_and_flagged_if_it_fails_again(fit_one, monkeypat
 
 
 def test_the_diagnostic_sees_a_coarse_quadrature(fit_one, monkeypatch):
-    monkeypatch.setattr(bayes_model, "_EFFORTS", [bayes_model.Effort(512, 8.0, 0.003)])
+    monkeypatch.setattr(bayes_model, "_EFFORTS", [bayes_model.Accuracy(512, 8.0, 0.003)])
     assert not fit_one("bayes", np.array([30, -4, 9, 0.5]), np.array([1, 4, 6, 14.0])).accurate[0]
 
 

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from stratune.smoothers import groups
-from stratune.smoothers.groups import SmootherOptions, smooth_groups
+from stratune.smoothers.groups import smooth_groups
+from stratune.smoothers.options import SmootherOptions
 
 MODELS = ["loess", "spline", "bayes"]
 

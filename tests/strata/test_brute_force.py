@@ -6,14 +6,15 @@ from functools import cache
 import numpy as np
 import pytest
 
-from stratune.strata import feasibility, friedman_rubin, partitioning, pseudo_assignment
-from stratune.strata.feasibility import find_exactly
+from stratune.strata import partitioning
 from stratune.strata.merging import merged, units_of
 from stratune.strata.obstacles import obstacle
 from stratune.strata.partitioning import partition
 from stratune.strata.problem import FREE, objective_value, plain_problem, standardise, violations, workable_bounds
 from stratune.strata.proof import prove
-from stratune.strata.solving import Effort
+from stratune.strata.solvers import feasibility, friedman_rubin, pseudo_assignment
+from stratune.strata.solvers.feasibility import find_exactly
+from stratune.strata.solvers.solving import Effort
 
 
 class Instance:

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from stratune.strata.exact import best_partition
-from stratune.strata.feasibility import find_quickly
 from stratune.strata.merging import merged
 from stratune.strata.problem import objective_value, plain_problem, standardise
 from stratune.strata.proof import pricing, prove
-from stratune.strata.solving import Effort
+from stratune.strata.solvers.exact import best_partition
+from stratune.strata.solvers.feasibility import find_quickly
+from stratune.strata.solvers.solving import Effort
 
 
 def random_problem(seed, n):

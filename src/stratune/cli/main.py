@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 
 import stratune
-from stratune.core.commands import COMMANDS
+from stratune.catalogue import COMMANDS
 from stratune.core.errors import InfeasibleError, InputError, suggestion
 
 
@@ -29,8 +29,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
         function = getattr(stratune, name)
         options = parse_options(function, rest)
-        saved = f"\n\nSaved in {options['out']}" if "out" in options else ""
-        print(f"{function(**options)!r}{saved}", flush=True)
+        settings = function.settings.parse(options, must_save=function.settings.draws_sample)
+        saved = f"\n\nSaved in {settings.out}" if settings.out else ""
+        print(f"{function.run(settings)!r}{saved}", flush=True)
     except (InputError, InfeasibleError) as error:
         print(f"Error: {error}", file=sys.stderr)
         return 2

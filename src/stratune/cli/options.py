@@ -1,15 +1,13 @@
 """A command's options, derived from its settings. Values stay text here, and the settings check them."""
 
 import argparse
-import inspect
-from collections.abc import Iterator, Sequence
-from typing import Any, Literal, get_args, get_origin
+from collections.abc import Sequence
+from typing import Any
 
-from pydantic.fields import FieldInfo
-
-from stratune.core.commands import COMMANDS
+from stratune.catalogue import COMMANDS
+from stratune.commands.keywords import describe
+from stratune.commands.settings import Settings
 from stratune.core.errors import InputError, option, suggestion
-from stratune.workflows.settings import Settings
 
 
 def parse_options(function: Any, arguments: Sequence[str]) -> dict[str, Any]:
@@ -23,7 +21,7 @@ def parse_options(function: Any, arguments: Sequence[str]) -> dict[str, Any]:
         allow_abbrev=False,
     )
     shared = parser.add_argument_group("options of every command")
-    for name in inspect.signature(function).parameters:
+    for name in model.keywords():
         field = model.model_fields[name]
         group = shared if name in Settings.model_fields else parser
         text = describe(field).replace("%", "%%")
@@ -39,27 +37,7 @@ def parse_options(function: Any, arguments: Sequence[str]) -> dict[str, Any]:
         raise InputError(f"There is no option {word}. {suggestion(word, map(option, model.model_fields))}")
     if unknown:
         raise InputError(f"{unknown[0]!r} belongs to no option. Write lists as a,b,c and quote values with spaces.")
-    if model.draws_sample and "out" not in parsed:
-        raise InputError("A real draw must be kept on record: name a folder for it with --out.")
     return vars(parsed)
-
-
-def describe(field: FieldInfo) -> str:
-    """A setting's description, with its choices and default."""
-    parts = [field.description or ""]
-    if choices := list(dict.fromkeys(_choices(field.annotation))):
-        parts.append(f"Choices: {', '.join(choices)}.")
-    if field.is_required():
-        parts.append("Required.")
-    elif field.annotation is not bool and field.default not in (None, ()):
-        default = ",".join(map(str, field.default)) if isinstance(field.default, tuple) else field.default
-        parts.append(f"Default: {default}.")
-    return " ".join(parts)
-
-
-def _choices(annotation: Any) -> Iterator[str]:
-    for argument in get_args(annotation):
-        yield from [str(argument)] if get_origin(annotation) is Literal else _choices(argument)
 
 
 class _Once(argparse.Action):

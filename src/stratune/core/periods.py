@@ -23,3 +23,7 @@ class Calendar(StrEnum):
         if self is Calendar.QUARTER:
             return f"{period // 4:04d}-Q{period % 4 + 1}"
         return str(period)
+
+    def span(self, first: int, last: int) -> str:
+        """Some periods in words: "2016-01 to 2016-03"."""
+        return " to ".join(dict.fromkeys([self.label(int(first)), self.label(int(last))]))

@@ -20,7 +20,7 @@ _SHIFTS = np.resize([0.25, 0.75], _RUNS)
 _PROPOSAL_FREEDOM = 5
 
 
-class Effort(NamedTuple):
+class Accuracy(NamedTuple):
     """Draws in each run, the spacing of the nodes for ω, and the largest relative standard error that passes."""
 
     draws: int
@@ -29,11 +29,11 @@ class Effort(NamedTuple):
 
 
 _EFFORTS = (
-    Effort(32, 1.6, 0.0015),
-    Effort(128, 1.6, 0.003),
-    Effort(512, 1.2, 0.003),
-    Effort(2048, 1.0, 0.003),
-    Effort(8192, 0.7, 0.003),
+    Accuracy(32, 1.6, 0.0015),
+    Accuracy(128, 1.6, 0.003),
+    Accuracy(512, 1.2, 0.003),
+    Accuracy(2048, 1.0, 0.003),
+    Accuracy(8192, 0.7, 0.003),
 )
 """The first is held to a stricter standard, because so few draws can agree by luck."""
 
@@ -66,7 +66,7 @@ def _standard_points(draws: int) -> Floats:
     return np.asarray(stdtrit(_PROPOSAL_FREEDOM, uniform))
 
 
-def _sample(posterior: Posterior, mixture: Mixture, groups: Ints, effort: Effort, means: Floats) -> dict[str, Floats]:
+def _sample(posterior: Posterior, mixture: Mixture, groups: Ints, effort: Accuracy, means: Floats) -> dict[str, Floats]:
     """Fill in the groups' `means`, refit their mixtures to the draws, and return posterior means and diagnostics."""
     member, part = np.nonzero(mixture.used[groups])
     group, firsts = groups[member], np.flatnonzero(np.diff(member, prepend=-1))

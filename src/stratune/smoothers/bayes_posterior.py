@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import gammaln, ndtr
 
 from stratune.core.arrays import Floats, Ints
-from stratune.smoothers.bayes_quadrature import Draws, Runs, Units, integrate
+from stratune.smoothers.bayes_quadrature import BayesGroup, Draws, Runs, integrate
 from stratune.smoothers.compiling import vector_kernel
 from stratune.smoothers.options import Range, SmootherOptions
 
@@ -49,7 +49,7 @@ class Posterior:
         unit = np.cumsum(is_new) - 1
         self.unit_of_row = np.empty_like(unit)
         self.unit_of_row[order] = unit
-        self.units = Units(
+        self.units = BayesGroup(
             weights[is_new],
             residuals[is_new],
             np.bincount(unit).astype(np.float64),
@@ -125,7 +125,7 @@ class Posterior:
 
 @vector_kernel
 def _fit_roughly(
-    units: Units, alpha: float, nu: float, shape: float, rate: float, powers: Floats, fit: RoughFit
+    units: BayesGroup, alpha: float, nu: float, shape: float, rate: float, powers: Floats, fit: RoughFit
 ) -> None:
     """With each ω at w + 1: bisect for the best scale about the centre, then move the centre to a robust mean."""
     for g in range(len(fit.centre)):

@@ -29,7 +29,7 @@ NODE = np.dtype([("power", "f4", LANES), ("number", "i8"), ("omega", "f8"), ("lo
 Record = Any
 
 
-class Units(NamedTuple):
+class BayesGroup(NamedTuple):
     """Group g has the distinct units `starts[g]:starts[g + 1]`, by increasing weight, and a value of the last three."""
 
     weight: Floats
@@ -71,20 +71,22 @@ class Grid(NamedTuple):
     log_typical: float
 
 
-class Workspace(NamedTuple):
+class QuadratureWorkspace(NamedTuple):
     lanes: NDArray[np.void]
     nodes: NDArray[np.void]
     moves: NDArray[single]
     """Each unit's mean of ω − w in each lane."""
 
 
-def integrate(units: Units, runs: Runs, draws: Draws, log_weights: Floats, deviation: float) -> Floats:
+def integrate(units: BayesGroup, runs: Runs, draws: Draws, log_weights: Floats, deviation: float) -> Floats:
     """Add Σ ln L over the units of each run's group to `log_weights`, and return the units' means of ω, run after run.
 
     Each mean is over the run's draws, with the weights that result.
     """
     sizes = np.diff(units.starts)[runs.group]
-    work = Workspace(np.zeros(1, LANE_STATE), np.zeros(_KEPT_NODES, NODE), np.empty((sizes.max(), LANES), single))
+    work = QuadratureWorkspace(
+        np.zeros(1, LANE_STATE), np.zeros(_KEPT_NODES, NODE), np.empty((sizes.max(), LANES), single)
+    )
     means = np.zeros(sizes.sum())
     _integrate_runs(units, runs, draws, log_weights, runs.spacing * deviation, work, means)
     return means
@@ -92,7 +94,13 @@ def integrate(units: Units, runs: Runs, draws: Draws, log_weights: Floats, devia
 
 @lean_kernel
 def _integrate_runs(
-    units: Units, runs: Runs, draws: Draws, log_weights: Floats, spacing: float, work: Workspace, means: Floats
+    units: BayesGroup,
+    runs: Runs,
+    draws: Draws,
+    log_weights: Floats,
+    spacing: float,
+    work: QuadratureWorkspace,
+    means: Floats,
 ) -> None:
     lanes, done = work.lanes[0], 0
     for run in range(len(runs.group)):
@@ -129,7 +137,9 @@ def _normalise_prior(lanes: Record, grid: Grid, weight: float) -> None:
 
 
 @inlined_kernel
-def _integrate_unit(work: Workspace, grid: Grid, weight: float, residual: float, count: float, place: int) -> None:
+def _integrate_unit(
+    work: QuadratureWorkspace, grid: Grid, weight: float, residual: float, count: float, place: int
+) -> None:
     """Add the unit's ln L to each lane, and keep its mean of ω − w. Nodes are taken upwards from w, then downwards."""
     lanes = work.lanes[0]
     log_weight = single(math.log(weight) - grid.log_typical)
@@ -214,7 +224,9 @@ def _add_node(lanes: Record, node: Record, gap: single, one: single) -> None:
 
 
 @vector_kernel
-def _update_means(work: Workspace, weights: Floats, peak: float, mass: float, means: Floats) -> tuple[float, float]:
+def _update_means(
+    work: QuadratureWorkspace, weights: Floats, peak: float, mass: float, means: Floats
+) -> tuple[float, float]:
     """Blend these lanes into the run's means. The run's weight so far is `mass` × e^`peak`; return it, updated."""
     lanes, top = work.lanes[0], peak
     for lane in range(LANES):

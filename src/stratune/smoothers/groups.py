@@ -1,7 +1,6 @@
 """Fitting one model to many groups at once."""
 
-from collections.abc import Sequence
-from importlib import import_module
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -23,15 +22,14 @@ def smooth_groups(
     """
     if not len(weights):
         return GroupFits(np.empty(0), {}, np.empty(0, np.bool_))
-    fit_groups = import_module(f"stratune.smoothers.{model}_model").fit_groups
+    fit_groups = _fitter(model)
     residuals, weights = (np.require(values, np.float64, ["C", "W"]) for values in (residuals, weights))
     starts = np.asarray(starts, np.int64)
 
     def fit_batch(groups: tuple[int, int]) -> GroupFits:
         bounds = starts[groups[0] : groups[1] + 1]
         rows = slice(bounds[0], bounds[-1])
-        fits: GroupFits = fit_groups(residuals[rows], weights[rows], bounds - bounds[0], options)
-        return fits
+        return fit_groups(residuals[rows], weights[rows], bounds - bounds[0], options)
 
     cuts = np.flatnonzero(np.diff(starts[:-1] // _BATCH_ROWS[model])) + 1
     fits = join_fits(thread_map(fit_batch, pairwise([0, *cuts, len(starts) - 1]), jobs if len(cuts) else 1))
@@ -51,3 +49,16 @@ def join_fits(parts: Sequence[GroupFits]) -> GroupFits:
         },
         np.concatenate([part.accurate for part in parts]),
     )
+
+
+def _fitter(model: Model) -> Callable[[Floats, Floats, Ints, SmootherOptions], GroupFits]:
+    """Models are imported late, since loading their compiled code takes longer than many a run."""
+    if model == "bayes":
+        from stratune.smoothers import bayes_model
+
+        return bayes_model.fit_groups
+    if model == "loess":
+        from stratune.smoothers.loess_model import fit_groups
+    else:
+        from stratune.smoothers.spline_model import fit_groups
+    return fit_groups

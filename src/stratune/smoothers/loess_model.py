@@ -18,7 +18,7 @@ _TIE = 1e-11
 """Values of AICC this close are equal but for rounding."""
 
 
-class Search(NamedTuple):
+class SpanRule(NamedTuple):
     """Each group's range of neighbours, and the settings."""
 
     fewest: Ints
@@ -28,7 +28,7 @@ class Search(NamedTuple):
     direct: bool
 
 
-class Workspace(NamedTuple):
+class LoessWorkspace(NamedTuple):
     fitted: Floats
     scores: Floats
     cell_ends: Ints
@@ -42,8 +42,8 @@ def fit_groups(x: Floats, y: Floats, starts: Ints, options: SmootherOptions) -> 
     fewest = np.minimum(most, np.maximum(3, _neighbour_count(rows, low)))
     _refuse_endless_work(np.diff(points.starts), rows, fewest, most, options)
     fitted, figures = np.empty(len(x)), np.empty((len(rows), 4))
-    work = Workspace(fitted, np.full(len(x) + 1, np.nan), np.empty(64, np.int64))
-    search = Search(fewest, most, options.span_search == "golden", options.loess_degree, options.loess_direct)
+    work = LoessWorkspace(fitted, np.full(len(x) + 1, np.nan), np.empty(64, np.int64))
+    search = SpanRule(fewest, most, options.span_search == "golden", options.loess_degree, options.loess_direct)
     _fit_each(points, starts, search, work, figures)
     figures[:, 0] = high if low == high else np.minimum(1, (figures[:, 0] + 0.5) / rows)
     return curve_fits(points, fitted, "span", figures)
@@ -67,7 +67,7 @@ def _refuse_endless_work(points: Ints, rows: Ints, fewest: Ints, most: Ints, opt
 
 
 @lean_kernel
-def _fit_each(points: Points, starts: Ints, search: Search, work: Workspace, figures: Floats) -> None:
+def _fit_each(points: Points, starts: Ints, search: SpanRule, work: LoessWorkspace, figures: Floats) -> None:
     for g in range(len(figures)):
         own, rows = slice(points.starts[g], points.starts[g + 1]), slice(starts[g], starts[g + 1])
         x, count, y, ranks = points.x[own], points.rows[own], points.y[own], points.of_rank[rows]

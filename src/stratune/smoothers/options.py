@@ -38,3 +38,10 @@ class GroupFits(NamedTuple):
     weights: Floats
     parameters: dict[str, Floats]
     accurate: Bools
+
+
+MODEL_SETTINGS: dict[Model, tuple[str, ...]] = {
+    "loess": ("span", "span_search", "loess_degree", "loess_direct"),
+    "spline": ("penalty", "knots", "spline_degree", "difference_order"),
+    "bayes": ("prior_weight", "prior_tau", "prior_mu", "prior_nu", "prior_sigma", "prior_alpha"),
+}

@@ -1,1 +1,8 @@
-"""The partition problem, its objectives, three solvers and the bound."""
+"""Homogeneous strata of nearly equal size: the problem, its constraints, solvers and proofs."""
+
+from stratune.core.commands import Command
+
+COMMANDS = {
+    "stratify": Command("strata.api", "StratifyResult", "Group PSUs into homogeneous strata of near equal size."),
+    "tradeoff": Command("strata.api", "TradeoffResult", "Stratify over a range of tolerances or numbers of strata."),
+}

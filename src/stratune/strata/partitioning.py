@@ -2,20 +2,18 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from importlib import import_module
 from typing import Literal
 
 import numpy as np
 
 from stratune.core.arrays import Ints
-from stratune.strata.exact import MOST_UNITS, best_partition
-from stratune.strata.feasibility import find_exactly, find_quickly
 from stratune.strata.numbering import renumbered
 from stratune.strata.problem import Problem, objective_value, violations
-from stratune.strata.solving import Effort, Solution, Solver
+from stratune.strata.solvers.exact import MOST_UNITS, best_partition
+from stratune.strata.solvers.feasibility import find_exactly, find_quickly
+from stratune.strata.solvers.solving import Effort, Solution, Solver
 
 Method = Literal["search", "pseudo-assignment", "friedman-rubin"]
-"""Each is a module of this package, with a `Solver` called `solve`."""
 
 MOST_UNITS_TO_PROVE = 1000
 MOST_SECONDS_BEFORE_PROOF = 10.0
@@ -65,9 +63,20 @@ def _immediate(problem: Problem) -> Outcome:
     return Outcome(None, "completed", bound=np.inf) if labels is None else Outcome(labels, "optimal")
 
 
+def _solver(method: Method) -> Solver:
+    """Solvers are imported late, since loading their compiled code takes longer than many a run."""
+    if method == "search":
+        from stratune.strata.solvers.search import solve
+    elif method == "pseudo-assignment":
+        from stratune.strata.solvers.pseudo_assignment import solve
+    else:
+        from stratune.strata.solvers.friedman_rubin import solve
+    return solve
+
+
 def _solved(problem: Problem, method: Method, effort: Effort, fallback: Ints | None, time_share: float = 1) -> Outcome:
     """Run the solver, and again from a feasible partition if it finds none. A timed one leaves no time to seek that."""
-    solve: Solver = import_module(f"stratune.strata.{method.replace('-', '_')}").solve
+    solve = _solver(method)
     backstop = None if effort.time_limit is None else _feasible(problem, effort.part(BACKSTOP_SHARE))
     if backstop and backstop.bound == np.inf:
         return backstop

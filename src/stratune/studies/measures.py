@@ -1,30 +1,20 @@
 """What a study measures: the figures of one sample, and the statistics that follow from their means.
 
-A series is a cell or a total. Arrays have the series on their last axis, as `Layout.with_totals` orders them.
+A series is a cell or a total. Arrays have the series on their last axis, as `CellLayout.with_totals` orders them.
 """
 
 from collections.abc import Callable, Sequence
-from functools import partial
 
 import numpy as np
 
+from stratune.business.variance import StandardErrors
 from stratune.core.arrays import Floats, Ints
-from stratune.estimation.links import ratio
-from stratune.estimation.variance import StandardErrors
-from stratune.studies.evaluation import covered, criteria
+from stratune.core.sums import ratio
+from stratune.studies.criteria import PAPER_STATISTICS, covered, criteria
 from stratune.studies.tally import Figures
 
 Scope = Ints
 """The series over which a statistic is taken, such as all cells or the totals of the states."""
-
-PAPER_STATISTICS: dict[str, Callable[..., Floats]] = {
-    "min": np.min,
-    "first_quartile": partial(np.quantile, q=0.25),
-    "median": np.median,
-    "mean": np.mean,
-    "third_quartile": partial(np.quantile, q=0.75),
-    "max": np.max,
-}
 
 
 def error_figures(levels: Floats, truth: Floats, scopes: Sequence[Scope]) -> dict[str, Floats]:

@@ -1,41 +1,22 @@
 """One sample of a study: draw it, estimate by each method, and measure the errors."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
+from stratune.business.estimators.protocol import Estimator
+from stratune.business.layout import CellLayout
+from stratune.business.pairs import MatchedPairs, match
+from stratune.business.panel import BusinessPanel
+from stratune.business.replicates import split_halves
+from stratune.business.sampling.employers import SamplePlan
+from stratune.business.sampling.permanent_numbers import Keys, permanent_numbers
+from stratune.business.variance import standard_errors
 from stratune.core.arrays import Floats, Ints
 from stratune.core.errors import InputError
 from stratune.core.seeds import SEED_LIMIT, random_stream
-from stratune.estimation.estimator import estimate_panel
-from stratune.estimation.options import Options
-from stratune.estimation.panel import Layout, Panel, Reports, match
-from stratune.estimation.replicates import split_halves
-from stratune.estimation.variance import standard_errors
-from stratune.sampling.employers import Plan
-from stratune.sampling.permanent_numbers import Keys, permanent_numbers
 from stratune.studies.measures import Scope, error_figures, interval_figures
 from stratune.studies.tally import Figures
-
-
-class Population(NamedTuple):
-    """What each unit of the frame would report, by unit and then period. The codes are narrow, to travel light."""
-
-    sampling_unit: NDArray[np.unsignedinteger]
-    unit: NDArray[np.unsignedinteger]
-    period: NDArray[np.unsignedinteger]
-    cell: NDArray[np.unsignedinteger]
-    group: NDArray[np.unsignedinteger]
-    value: Floats
-
-    def reports(self, rows: Ints, weights: Floats) -> Reports:
-        """Some rows, with their weights."""
-        unit, period, cell, group = (
-            codes[rows].astype(np.int64) for codes in (self.unit, self.period, self.cell, self.group)
-        )
-        return Reports(unit, period, cell, group, self.value[rows], weights)
 
 
 def sample_seed(seed: int, number: int) -> int:
@@ -47,15 +28,16 @@ def sample_seed(seed: int, number: int) -> int:
 class Study:
     """Everything that decides a sample's figures, apart from its number."""
 
-    population: Population
-    plan: Plan
+    population: BusinessPanel
+    """What each unit of the frame would report. Its clusters are the sampling units, and its codes travel light."""
+    plan: SamplePlan
     keys: Keys
-    layout: Layout
+    layout: CellLayout
     past_links: Floats
     truth: Floats
     """Levels by period and cell, the benchmark first."""
     scopes: tuple[Scope, ...]
-    estimators: tuple[Options, ...]
+    estimators: tuple[Estimator, ...]
     variance_strata: Ints
     """For each stratum of the plan, the one that standard errors assume."""
     coverage_samples: int
@@ -67,38 +49,43 @@ class Study:
 
     def __call__(self, number: int) -> Figures:
         """The figures of one sample, each with a row for each method."""
-        reports, cluster = self._draw(number)
-        panel = self._match(reports, number)
+        pairs = self._match(self._draw(number), number)
         truth = self.layout.with_totals(self.truth)
-        halves = None
-        if number < self.coverage_samples:
-            halves = split_halves(reports, self.variance_strata[self.plan.stratum[cluster]], cluster, self.replicates)
+        replicates = split_halves(pairs.panel, self.replicates) if number < self.coverage_samples else None
         by_method = []
-        for options in self.estimators:
-            estimates = estimate_panel(panel, options)
+        for estimator in self.estimators:
+            estimates = estimator.estimate(pairs)
             levels = self.layout.with_totals(estimates.level)
             figures = error_figures(levels, truth, self.scopes)
-            if halves:
-                figures |= interval_figures(levels, truth, standard_errors(panel, options, estimates, halves))
+            if replicates:
+                figures |= interval_figures(levels, truth, standard_errors(pairs, estimator, estimates, replicates))
             by_method.append(figures)
         return {name: np.stack([figures[name] for figures in by_method]) for name in by_method[0]}
 
-    def _draw(self, number: int) -> tuple[Reports, Ints]:
-        """The reports that arrive, and the sampling unit of each."""
-        selected = self.plan.draw(permanent_numbers(self.keys, sample_seed(self.seed, number)))
-        rows = np.flatnonzero(selected[self.population.sampling_unit])
+    def _draw(self, number: int) -> BusinessPanel:
+        """The reports that arrive."""
+        selected, cluster = (
+            self.plan.draw(permanent_numbers(self.keys, sample_seed(self.seed, number))),
+            self.population.cluster,
+        )
+        assert cluster is not None
+        rows = np.flatnonzero(selected[cluster])
         if self.nonresponse:
             chances = random_stream(self.seed, "response", number).random((selected.sum(), len(self.truth)))
-            place = (np.cumsum(selected) - 1)[self.population.sampling_unit[rows]]
-            rows = rows[chances[place, self.population.period[rows]] >= self.nonresponse]
-        cluster = self.population.sampling_unit[rows].astype(np.int64)
-        return self.population.reports(rows, self.plan.weight[self.plan.stratum[cluster]]), cluster
+            rows = rows[
+                chances[(np.cumsum(selected) - 1)[cluster[rows]], self.population.period[rows]] >= self.nonresponse
+            ]
+        stratum, panel = (
+            self.plan.stratum[cluster[rows]],
+            self.population.take(rows).with_codes(lambda largest: np.int64),
+        )
+        return replace(panel, weight=self.plan.weight[stratum], stratum=self.variance_strata[stratum])
 
-    def _match(self, reports: Reports, number: int) -> Panel:
-        panel = match(reports, self.layout, self.truth[0], self.past_links, keep_zeros=self.keep_zeros)
-        if not np.bincount(panel.period, minlength=len(self.truth))[1:].all():
+    def _match(self, panel: BusinessPanel, number: int) -> MatchedPairs:
+        pairs = match(panel, self.layout, self.truth[0], self.past_links, keep_zeros=self.keep_zeros)
+        if not np.bincount(pairs.period, minlength=len(self.truth))[1:].all():
             raise InputError(
                 f"In sample {number + 1}, some period has no unit that also reported in the period before, so it "
                 "cannot be linked. Draw larger samples, or lower --nonresponse."
             )
-        return panel
+        return pairs

@@ -7,12 +7,12 @@ import pytest
 
 from stratune.strata.merging import merged
 from stratune.strata.problem import FREE, objective_value, plain_problem, stratum_costs, violations
-from stratune.strata.search.annealing import run_stages
-from stratune.strata.search.cooling import Recipe, schedule_of
-from stratune.strata.search.crossing import blocks, crossed
-from stratune.strata.search.regions import restricted
-from stratune.strata.search.seeding import halved, relocated
-from stratune.strata.search.state import frame_of, new_candidates, new_chain
+from stratune.strata.solvers.search.annealing import run_stages
+from stratune.strata.solvers.search.cooling import Recipe, schedule_of
+from stratune.strata.solvers.search.crossing import blocks, crossed
+from stratune.strata.solvers.search.regions import restricted
+from stratune.strata.solvers.search.seeding import halved, relocated
+from stratune.strata.solvers.search.state import frame_of, new_candidates, new_chain
 
 
 def random_problem(rng, n, k, objective="trace-w"):

@@ -8,13 +8,13 @@ import numpy as np
 import polars as pl
 import pytest
 
-from stratune.strata.exact import best_partition
 from stratune.strata.problem import objective_value, plain_problem, standardise, violations
-from stratune.strata.search import budget, solve
-from stratune.strata.search.cooling import Recipe, anneal
-from stratune.strata.search.rounds import improvements
-from stratune.strata.search.seeding import halved
-from stratune.strata.solving import Effort
+from stratune.strata.solvers.exact import best_partition
+from stratune.strata.solvers.search import budget, solve
+from stratune.strata.solvers.search.cooling import Recipe, anneal
+from stratune.strata.solvers.search.rounds import improvements
+from stratune.strata.solvers.search.seeding import halved
+from stratune.strata.solvers.solving import Effort
 
 OBJECTIVES = ["trace-w", "between-psu"]
 

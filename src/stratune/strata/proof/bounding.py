@@ -7,7 +7,7 @@ from stratune.strata.numbering import renumbered
 from stratune.strata.problem import Problem, objective_value
 from stratune.strata.proof.generation import PRECISION, Prices, best_prices
 from stratune.strata.proof.pricing import Pricer
-from stratune.strata.solving import Effort
+from stratune.strata.solvers.solving import Effort
 
 MOST_CELLS = 60_000_000
 """The limit on listed strata × units, which bounds the memory."""

@@ -13,8 +13,8 @@ from scipy import sparse
 
 from stratune.core.arrays import Bools, Floats, Ints
 from stratune.strata.problem import Problem, unit_costs
-from stratune.strata.programmes import Programme
 from stratune.strata.proof.pricing import Pricer
+from stratune.strata.solvers.programmes import Programme
 
 PRECISION = 1e-8
 """The share of the objective that is left to rounding."""

@@ -11,7 +11,7 @@ from stratune.strata.problem import Problem
 from stratune.strata.proof.covering import begin_cover, continue_cover
 from stratune.strata.proof.enumeration import begin_walk, continue_walk, geometry_of
 from stratune.strata.proof.tabu import STEPS, improved
-from stratune.strata.solving import Effort
+from stratune.strata.solvers.solving import Effort
 
 DEFAULT_WORK = 1_000_000_000
 """Visits to a unit that a proof may make when it has no time limit."""

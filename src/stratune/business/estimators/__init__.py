@@ -1,0 +1,1 @@
+"""The estimators, each a class behind the protocol `Estimator`."""

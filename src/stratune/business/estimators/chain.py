@@ -1,0 +1,82 @@
+"""The chain of link relatives, on which the estimators differ only in their weights and links."""
+
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, Self
+
+import numpy as np
+
+from stratune.business.estimators.protocol import Borrowing, Estimates, Estimator, Replicate, Tuning, Weighting
+from stratune.business.estimators.reconciliation import Reconciler
+from stratune.business.links import Links, cell_links, link_residuals
+from stratune.business.pairs import MatchedPairs
+from stratune.core.arrays import Bools, Floats
+from stratune.smoothers.groups import join_fits
+
+
+@dataclass(frozen=True)
+class LinkRelative:
+    """Weigh the pairs, link the cells and chain the levels."""
+
+    name: str
+    tuning: Tuning = field(default_factory=Tuning, kw_only=True)
+    unbiased: ClassVar[bool] = False
+    sets_aside: ClassVar[bool] = False
+
+    @property
+    def uses(self) -> tuple[str, ...]:
+        return ()
+
+    def tuned(self, tuning: Tuning) -> Self:
+        return replace(self, tuning=tuning)
+
+    def replicate(self, pairs: MatchedPairs, estimates: Estimates, factors: Floats) -> Replicate:
+        return Replicate(factors, pairs.weight)
+
+    def rival(self) -> Estimator | None:
+        return None
+
+    def doubts(self, pairs: MatchedPairs, estimates: Estimates) -> dict[str, Bools]:
+        return {}
+
+    def weigh(self, pairs: MatchedPairs, replicate: Replicate) -> Weighting:
+        """The link weights of some whole periods."""
+        residuals = link_residuals(pairs, replicate.factors * pairs.weight * ~pairs.atypical, pairs.slot)
+        return Weighting(pairs.weight, pairs.atypical, residuals)
+
+    def borrow(self, pairs: MatchedPairs, weighting: Weighting, links: Links, factors: Floats) -> Borrowing | None:
+        """What other cells add to each cell's link."""
+        return None
+
+    def estimate(
+        self, pairs: MatchedPairs, replicate: Replicate | None = None, *, frozen: Floats | None = None
+    ) -> Estimates:
+        replicate = replicate or Replicate(np.ones(len(pairs.weight)), pairs.weight)
+        weighting, factors = self._weighting(pairs, replicate), replicate.factors
+        links = cell_links(pairs, weighting.weights, weighting.atypical, factors)
+        if borrowing := self.borrow(pairs, weighting, links, factors):
+            links = links._replace(link=links.link + borrowing.shift)
+        reconciler = None
+        if "reconcile" in self.uses and self.tuning.reconcile:
+            reconciler = Reconciler(pairs, links, cell_links(pairs, pairs.weight, pairs.atypical, factors), factors)
+        level, adjustment = np.zeros((2, *pairs.shape))
+        known = pairs.benchmark[None] if frozen is None else frozen
+        level[: len(known)] = known
+        for period in range(len(known), len(level)):
+            linked = links.advance(level[period - 1], period)
+            if reconciler:
+                adjustment[period] = reconciler.adjustment(level[period - 1], linked, period)
+            level[period] = np.maximum(linked + adjustment[period] + pairs.births[period], 0)
+        return Estimates(level, adjustment if reconciler else None, links, weighting, borrowing)
+
+    def _weighting(self, pairs: MatchedPairs, replicate: Replicate) -> Weighting:
+        """The method's weights, and then the analyst's overrides."""
+        parts = [
+            self.weigh(stretch, Replicate._make(each[rows] for each in replicate))
+            for rows, stretch in pairs.stretches()
+        ]
+        weights, atypical, residuals = (
+            np.concatenate(each) for each in zip(*(part[:3] for part in parts), strict=True)
+        )
+        weights[pairs.fixed], atypical[pairs.fixed] = pairs.weight[pairs.fixed], pairs.atypical[pairs.fixed]
+        fits = [part.fits for part in parts if part.fits]
+        return Weighting(weights, atypical, residuals, join_fits(fits) if fits else None)

@@ -1,0 +1,101 @@
+"""What every estimator takes and gives."""
+
+from typing import ClassVar, NamedTuple, Protocol, Self
+
+import numpy as np
+
+from stratune.business.links import Links
+from stratune.business.pairs import MatchedPairs
+from stratune.core.arrays import Bools, Floats
+from stratune.core.sums import lagged
+from stratune.smoothers.options import GroupFits, Model, SmootherOptions
+
+
+class Replicate(NamedTuple):
+    """The sample as an estimator sees it: the full sample, or one of Fay's perturbations of it."""
+
+    factors: Floats
+    """How many times each pair counts."""
+    targets: Floats
+    """The weights to which the smoother is fitted."""
+
+
+class Weighting(NamedTuple):
+    """A value for each pair, and the smoother's fits."""
+
+    weights: Floats
+    atypical: Bools
+    residuals: Floats
+    fits: GroupFits | None = None
+
+
+class Borrowing(NamedTuple):
+    """Tables by period and cell."""
+
+    shift: Floats
+    """What is added to the link."""
+    share: Floats
+    """The share of the cell's link that rests on the model rather than on its own units."""
+
+
+class Estimates(NamedTuple):
+    """Tables by period and cell, and how they came about."""
+
+    level: Floats
+    adjustment: Floats | None
+    """The part of each change that reconciliation added."""
+    links: Links
+    weighting: Weighting
+    borrowing: Borrowing | None
+
+    @property
+    def before(self) -> Floats:
+        """The level of the period before, or 0 where there is none."""
+        return np.nan_to_num(lagged(self.level))
+
+
+class Tuning(NamedTuple):
+    """The settings from which each estimator takes those that it uses."""
+
+    smoothing: SmootherOptions = SmootherOptions()
+    smoother: Model = "loess"
+    reconcile: bool = True
+    jobs: int | None = None
+
+
+class Estimator(Protocol):
+    """A pure function from matched pairs to levels, which replicates and simulations rerun."""
+
+    unbiased: ClassVar[bool]
+    """Whether its standard errors need no allowance for bias."""
+    sets_aside: ClassVar[bool]
+    """Whether it adds some reports to the levels as they are, so that both must be in the same units."""
+
+    @property
+    def name(self) -> str:
+        """What `method` calls it."""
+
+    @property
+    def tuning(self) -> Tuning:
+        """Its settings."""
+
+    @property
+    def uses(self) -> tuple[str, ...]:
+        """The names of the settings that steer it."""
+
+    def tuned(self, tuning: Tuning) -> Self:
+        """The same method under other settings."""
+
+    def estimate(
+        self, pairs: MatchedPairs, replicate: Replicate | None = None, *, frozen: Floats | None = None
+    ) -> Estimates:
+        """The levels. `frozen` holds early ones that must stay as they are."""
+
+    def replicate(self, pairs: MatchedPairs, estimates: Estimates, factors: Floats) -> Replicate:
+        """The sample as it sees it when each pair counts so many times."""
+
+    def rival(self) -> "Estimator | None":
+        """A similar method, whose disagreement is a reason for review."""
+
+    def doubts(self, pairs: MatchedPairs, estimates: Estimates) -> dict[str, Bools]:
+        """Its own reasons for review, each with the fits that it concerns."""

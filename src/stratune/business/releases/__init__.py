@@ -1,0 +1,1 @@
+"""One run after another: late reports and new benchmarks."""

@@ -1,0 +1,183 @@
+"""Charts and report sections of estimates."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from stratune.business.disclosure.public import PublicView
+from stratune.business.layout import cell_name
+from stratune.charts.chart import BLUE, GREY, INK, RED, Chart, Spec, amount, category, chart, keyed, layer
+from stratune.charts.page import Listing, Picker, Section
+from stratune.core.intervals import Z_95
+
+MOST_REVIEWED = 30
+MOST_POINTS = 1500
+REASONS = {
+    "one_unit": "one unit drives the change",
+    "trimmed_unit": "one unit was trimmed hard",
+    "smoothers_disagree": "smoothers disagree",
+    "dropped_to_zero": "reports fell to zero",
+    "nonresponse": "reports are missing",
+    "level_below_reports": "the level is far below the reports",
+    "fallback_group_link": "took its group's link",
+    "fallback_wider_link": "took a wider link",
+    "fallback_small_group": "group too small to model",
+    "nonpositive_weight": "a fitted weight is not positive",
+    "inaccurate_fit": "the fit may be inaccurate",
+    "level_fell_to_zero": "the level fell to zero",
+}
+WEIGHTS_NOTE = {
+    False: "The fitted weight at round values of the residual, before any guard. No unit is shown.",
+    True: "Each unit's design weight and the fitted curve. A line leads an influential unit to its weight in the link.",
+}
+
+
+def sections(view: PublicView, summary: Mapping[str, Any]) -> Iterator[Section]:
+    """The body of the report."""
+    shown = view.tables["estimates"]
+    if "review" in view.tables:
+        yield review_section(view.tables["review"], shown, summary, view.entries)
+    if view.total is not None:
+        yield Section(
+            "The total",
+            [series_chart(view.total, "All cells", summary["columns"]["value"]), Listing(last_year(view.total))],
+        )
+    yield cells_section(shown, summary, view.withheld)
+    if (revisions := view.tables.get("revisions")) is not None:
+        yield Section("The largest revisions", [Listing(revisions.head(15))] if revisions.height else ["None."])
+
+
+def last_year(series: pl.DataFrame) -> pl.DataFrame:
+    """The latest figures of one series."""
+    return series.tail(13).select(
+        name for name in ("period", "level", "change", "level_se", "change_se") if name in series
+    )
+
+
+def series_chart(rows: pl.DataFrame, name: str, value: str) -> Chart:
+    """Level and change, side by side."""
+    periods = rows["period"].to_list()
+    axis = {"labelAngle": 0, "values": periods[:: max(1, math.ceil((len(periods) - 1) / 4))]}
+    x = category("period", "Period", axis=axis, scale={"type": "point", "domain": periods})
+
+    def panel(figure: str) -> Spec:
+        margin = Z_95 * pl.col(f"{figure}_se").fill_null(0) if f"{figure}_se" in rows else 0
+        y, title = pl.col(figure), f"{figure.capitalize()} ({value})"
+        table = rows.select("period", y=y, low=y - margin, high=y + margin).drop_nulls()
+        band = layer(table, "area", {"color": BLUE, "opacity": 0.18}, x=x, y=amount("low", title), y2={"field": "high"})
+        line = layer(table, "line", {"color": BLUE, "point": {"color": BLUE, "size": 20}}, x=x, y=amount("y", title))
+        return {"width": 330, "height": 190, "layer": [band, line]}
+
+    subtitle = "The band is a 95% interval." if "level_se" in rows else ""
+    return chart(name, subtitle, hconcat=[panel("level"), panel("change")])
+
+
+def curve_chart(curve: pl.DataFrame, title: str, value: str) -> Chart:
+    """The fitted curve alone."""
+    x, y = _weight_axes(curve["residual"], "smoothed_weight", value)
+    return chart(title, "", width=340, height=180, **layer(curve, "line", {"color": RED}, x=x, y=y))
+
+
+def units_chart(rows: pl.DataFrame, named: pl.Series, title: str, value: str) -> Chart:
+    """Every unit's weight against its residual, with the fitted curve and the influential units."""
+    influential, drawn = _units_to_draw(rows, named)
+    x, y = _weight_axes(rows["residual"], "design_weight", value)
+    kinds = ["design weight", "fitted", "link weight"]
+    key = keyed("kind", kinds, [GREY, RED, BLUE])["color"]
+    points, curve, used = (
+        table.with_columns(kind=pl.lit(kind)) for table, kind in zip((drawn, drawn, influential), kinds, strict=True)
+    )
+    link = amount("link_weight", "Weight", zero=True)
+    layers = [
+        layer(points.drop("unit"), "circle", {"size": 16, "opacity": 0.7}, x=x, y=y, color=key),
+        layer(curve.drop("unit"), "line", x=x, y=amount("smoothed_weight", "Weight", zero=True), color=key),
+        layer(used, "rule", {"color": BLUE}, x=x, y=y, y2={"field": "link_weight"}),
+        layer(used, "point", {"shape": "triangle-down", "filled": True, "opacity": 1}, x=x, y=link, color=key),
+        layer(used.head(1), "text", {"dy": -9, "fontSize": 10, "color": INK}, x=x, y=y, text={"field": "unit"}),
+    ]
+    return chart(title, "", width=340, height=180, layer=layers)
+
+
+def _units_to_draw(rows: pl.DataFrame, named: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The influential units, which are those named for review and the three weightiest; and those with a sample."""
+    unit, size = pl.col(rows.columns[0]), (pl.col("design_weight") * pl.col("residual")).abs()
+    rank, is_named = size.rank("ordinal", descending=True), unit.is_in(named.implode())
+    rows = rows.select(
+        "residual", "design_weight", "smoothed_weight", "link_weight", unit=unit, rank=rank, named=is_named
+    )
+    influential = rows.filter(pl.col("named") | (pl.col("rank") <= 3)).sort("named", "rank", descending=[True, False])
+    others = rows.sample(min(MOST_POINTS, rows.height), seed=0)
+    return influential, pl.concat([influential, others]).unique("unit", maintain_order=True)
+
+
+def _weight_axes(residuals: pl.Series, weight: str, value: str) -> tuple[Spec, Spec]:
+    """Residuals have heavy tails, so their scale is logarithmic away from zero."""
+    top = int(np.floor(np.log10(np.abs(residuals.to_numpy()).max(initial=1e-9))))
+    powers = 10.0 ** np.arange(top - (1 if top == 1 else 2), top + 1)
+    scale = {"type": "symlog", "constant": powers[0] / 2, "padding": 14}
+    pattern = "~s" if top > 0 else "~g"
+    axis = {"values": [*-powers[::-1], 0, *powers], "labelExpr": f"format(datum.value, '{pattern}')"}
+    x = amount("residual", f"Residual ({value}, compressed scale)", scale=scale, axis=axis)
+    return x, amount(weight, "Weight", zero=True)
+
+
+def review_section(review: pl.DataFrame, shown: pl.DataFrame, summary: Mapping[str, Any], entries: int) -> Section:
+    """The worst findings. Without units, an effect is a rough share of the level, since it can be one unit's change."""
+    columns = summary["cell_columns"]
+    if review.is_empty():
+        return Section(
+            "For review",
+            ["Only withheld cells have entries: see the review table." if entries else "Nothing stands out."],
+        )
+    place = "change"  # one of our own names, which no cell column can have
+    cells = shown.select(columns).unique(maintain_order=True).with_row_index(place)
+    levels = shown.select(*columns, "period", level=pl.col("level") - pl.col("change"))
+    rows = (
+        review.head(MOST_REVIEWED)
+        .join(cells, columns, maintain_order="left")
+        .join(levels, [*columns, "period"], maintain_order="left")
+    )
+    share = pl.when(pl.col("level") > 0).then(pl.col("effect") * 100 / pl.col("level"))
+    if summary["settings"]["show_units"]:
+        details = [pl.col("effect"), share.round(1).alias("% of level"), pl.col("units")]
+    else:
+        details = [share.round_sig_figs(1).round().alias("effect, about % of level")]
+    table = rows.select(*columns, "period", pl.col("reason").replace(REASONS), *details)
+    text = f"The {rows.height:,} largest of {entries:,} entries, worst first. Click a row to see its cell."
+    return Section("For review", [text, Listing(table, cells=rows[place].to_list())])
+
+
+def cells_section(shown: pl.DataFrame, summary: Mapping[str, Any], withheld: int) -> Section:
+    """Every cell that may be shown, behind a search box."""
+    columns, periods = summary["cell_columns"], summary["periods"]
+    note = [f"Cells withheld under the disclosure rules: {withheld:,}. --show-units adds them."] if withheld else []
+    if shown.is_empty():
+        return Section("Cells", note)
+    figures = [name for name in ("level", "change", "level_se", "change_se") if name in shown]
+    grid = (
+        shown.select(columns)
+        .unique(maintain_order=True)
+        .join(pl.DataFrame({"period": periods}), how="cross", maintain_order="left_right")
+    )
+    flags = shown["flags"].unique().sort()
+    series = (
+        grid.join(shown, [*columns, "period"], "left", maintain_order="left")
+        .with_columns(pl.col(figures).round(2), pl.col("flags").cast(pl.Enum(flags)).to_physical())
+        .group_by(columns, maintain_order=True)
+        .agg(*figures, "flags")
+    )
+    data = {
+        "names": [cell_name(codes) for codes in series.select(columns).iter_rows()],
+        "periods": periods,
+        "value": summary["columns"]["value"],
+        "z": Z_95,
+        "flag_names": [
+            "; ".join(REASONS.get(flag, flag.replace("_", " ")) for flag in raised.split(";")) for raised in flags
+        ],
+        **series.drop(columns).to_dict(as_series=False),
+    }
+    band = ["The bands are 95% intervals."] if "level_se" in shown else []
+    return Section("Cells", [*note, *band, Picker(data)])

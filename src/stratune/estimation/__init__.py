@@ -1,1 +1,0 @@
-"""The matched panel, links, robust steps, guards, reconciliation, the composite and replicates."""

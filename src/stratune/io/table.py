@@ -1,0 +1,201 @@
+"""An input table, whose columns are cast by their role when they are asked for."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import NoReturn
+
+import numpy as np
+import polars as pl
+
+from stratune.core.arrays import Bools, Floats
+from stratune.core.errors import InputError, listing, suggestion
+from stratune.core.labels import composed, numbered, whole_if_all
+from stratune.core.periods import Calendar
+from stratune.io.cells import Unreadable, as_text
+from stratune.io.codes import parse_codes
+from stratune.io.dropping import WILDCARD
+from stratune.io.layout import Block
+from stratune.io.names import find_name, folded, shared_name
+from stratune.io.numbers import Surroundings, grouping_marks, parse_numbers
+from stratune.io.options import PERIOD_FORMATS, FileOptions
+from stratune.io.periods import Periods, parse_periods
+
+_SHOWN, _COMPARED = 5, 10_000
+_CENSUS_MARKS = [-111_111_111.0 * digit for digit in (2, 3, 5, 6, 8, 9)]
+"""What the Census Bureau's API puts where it has no estimate."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """The rows of one input, with what is needed to name them in a message."""
+
+    block: Block
+    name: str
+    path: Path | None
+    checksum: str
+    options: FileOptions
+    origins: Mapping[str, pl.Series] = field(default_factory=dict)
+    """For a column stacked from a wide file, the file's column that each value came from."""
+    companion: "Table | None" = None
+    """The file that this one goes with, whose thousands separator settles what this one leaves open."""
+
+    @property
+    def frame(self) -> pl.DataFrame:
+        """The cells as they were found. Outputs carry `tidied` instead."""
+        return self.block.frame
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Which rows of the file were left out, and why."""
+        return self.block.notes
+
+    def has(self, column: str) -> bool:
+        """Whether the table has this column, whatever its case and spacing."""
+        return find_name(column, self.frame.columns) is not None
+
+    def column(self, name: str) -> str:
+        """The table's own spelling of a column's name."""
+        if found := find_name(name, self.frame.columns):
+            return found
+        if alike := [column for column in self.frame.columns if folded(shared_name(column)) == folded(name)]:
+            raise InputError(f"{self.name} cannot use the bare name {name!r}. Name {' or '.join(map(repr, alike))}.")
+        for number, row in self.block.top.items():
+            if any(cell and folded(cell) == folded(name) for cell in row):
+                cure = (
+                    f"It stands in row {number}: if that is the header, give {self.options.cure('header_row', number)}."
+                )
+                raise InputError(f"{self.name} has no column {name!r} in row {self.block.header_row}. {cure}")
+        raise InputError(f"{self.name} has no column {name!r}. {suggestion(name, self.frame.columns)}")
+
+    def codes(self, column: str, *, allow_missing: bool = False) -> pl.Series:
+        """A column of ids or labels, as text."""
+        try:
+            codes = self._labels(column, allow_missing=allow_missing)
+        except Unreadable as trouble:
+            self._explain(trouble, column)
+        if codes.has_nulls() and not allow_missing:
+            self._refuse_empty(codes.is_null().to_numpy(), column)
+        return codes
+
+    def numbers(self, column: str, *, allow_missing: bool = False) -> Floats:
+        """A column of finite numbers, with NaN for an allowed missing one."""
+        try:
+            numbers = np.concatenate([part.to_numpy() for part in self._floats(self._cells(column)).get_chunks()])
+        except Unreadable as trouble:
+            cure = trouble.cure or self._number_cure(trouble.values, column, allow_missing)
+            self._explain(Unreadable(trouble.values, trouble.problem, cure), column)
+        if not np.isfinite(numbers).all():
+            self.refuse(np.isinf(numbers), column, "is not a finite number")
+            if not allow_missing:
+                self._refuse_empty(np.isnan(numbers), column)
+        if np.fmin.reduce(numbers) <= max(_CENSUS_MARKS) and (marked := np.isin(numbers, _CENSUS_MARKS)).any():
+            cure = self._number_cure(
+                as_text(self._cells(column)).filter(marked).unique().to_list(), column, allow_missing
+            )
+            self.refuse(marked, column, "holds the Census Bureau's mark for no estimate", cure)
+        return numbers
+
+    def periods(self, column: str, calendar: Calendar | None = None) -> Periods:
+        """A column of periods. Dates are read in the `calendar` of the file that this one goes with, if given."""
+        cells = self._cells(column)
+        if cells.has_nulls():
+            self._refuse_empty(cells.is_null().to_numpy(), column)
+        distinct, places = numbered(cells)
+        format = self.options.choice("period_format", PERIOD_FORMATS)
+        try:
+            cure = partial(self.options.cure, "period_format")
+            found, numbers = parse_periods(as_text(distinct).to_list(), format, calendar, cure)
+        except Unreadable as trouble:
+            self._explain(trouble, column)
+        return Periods(found, np.take(np.array(numbers, dtype=np.int64), places.to_numpy()))
+
+    def tidied(
+        self, *, codes: Iterable[str] = (), numbers: Iterable[str] = (), periods: Iterable[str] = ()
+    ) -> pl.DataFrame:
+        """Every column as outputs carry it: those named as they were understood, and the others with nothing lost."""
+        used = [whole_if_all(pl.Series(self.column(name), self.numbers(name, allow_missing=True))) for name in numbers]
+        used += [self._labels(name) for name in codes]
+        for name in periods:
+            calendar, values = self.periods(name)
+            labels = {number: calendar.label(number) for number in np.unique(values).tolist()}
+            used.append(pl.Series(self.column(name), values).replace_strict(labels, return_dtype=pl.String))
+        by_name = {column.name: column for column in used}
+        return pl.DataFrame([by_name[c.name] if c.name in by_name else self._carried(c) for c in self.frame])
+
+    def keeping(self, kept: pl.Series) -> "Table":
+        """Only the rows that are marked."""
+        origins = {name: origin.filter(kept) for name, origin in self.origins.items()}
+        return replace(self, block=self.block.keeping(kept), origins=origins)
+
+    def refuse(self, bad: Bools, column: str, problem: str, cure: str = "") -> None:
+        """If any row is bad, raise "<file>: <column> <problem> in rows <numbers and values>. <cure>"."""
+        if bad.any():
+            raise InputError(self._message(bad, column, problem, cure))
+
+    def _cells(self, column: str) -> pl.Series:
+        if self.frame.is_empty():
+            raise InputError(f"{self.name} has no rows of data.")
+        return self.frame[self.column(column)]
+
+    def _labels(self, column: str, *, allow_missing: bool = False) -> pl.Series:
+        cells, missing = self._cells(column), self.options.missing_values
+        return parse_codes(cells, missing, allow_missing=allow_missing, plain=self.block.plain)
+
+    def _floats(self, cells: pl.Series) -> pl.Series:
+        groups: set[str] = set()
+        if (other := self.companion) and other.has(cells.name):
+            theirs = other._cells(cells.name).head(_COMPARED)
+            with suppress(Unreadable):
+                groups = grouping_marks(theirs, other._floats(theirs))
+        return parse_numbers(cells, Surroundings(self.options, self.block.separator, self.frame, groups))
+
+    def _carried(self, cells: pl.Series) -> pl.Series:
+        """Text becomes numbers unless it could be codes: 007, 47.10, or more digits than a float holds."""
+        if cells.dtype != pl.String:
+            return whole_if_all(cells) if cells.dtype.is_float() else cells
+        code_like = r"^[+-]?0\d|^\+|^\d{1,3}\.\d+0$|^\d{16,}$|^\d+[eE]\d+$|%|[A-DF-Za-df-z]"
+        if cells.null_count() < len(cells) and not cells.head(100).str.contains(code_like).any():
+            with suppress(Unreadable):
+                numbers = self._floats(cells).alias(cells.name)
+                if numbers.n_unique() == cells.n_unique() and not cells.str.contains(code_like).any():
+                    return whole_if_all(numbers)
+        return composed(cells)
+
+    def _message(self, bad: Bools, column: str, problem: str, cure: str) -> str:
+        name, places = self.column(column), np.flatnonzero(bad)
+        shown = []
+        for place, cell in zip(places.tolist(), as_text(self.frame[name].gather(places[:_SHOWN])), strict=False):
+            origin = f" of column {self.origins[name][place]}" if name in self.origins else ""
+            value = "" if cell is None else f" ({cell[:40]!r})"
+            shown.append(f"{self.block.rows[place]}{origin}{value}")
+        more = [f"{len(places) - _SHOWN:,} more"] * (len(places) > _SHOWN)
+        rows = listing(shown + more, most=_SHOWN + 1)
+        return f"{self.name}: {name} {problem} in row{'s' * (len(places) > 1)} {rows}. {cure}".strip()
+
+    def _explain(self, trouble: Unreadable, column: str) -> NoReturn:
+        bad = as_text(self._cells(column)).is_in(trouble.values).fill_null(False).to_numpy()
+        raise InputError(self._message(bad, column, trouble.problem, trouble.cure)) from None
+
+    def _refuse_empty(self, empty: Bools, column: str) -> None:
+        values = as_text(self._cells(column)).filter(empty).fill_null("").unique().sort().to_list()
+        drop = "" if empty.all() or not values else self._drop_cure(values, column)
+        self.refuse(empty, column, "has no value", f"Fill it in, or leave the rows out with {drop}." if drop else "")
+
+    def _number_cure(self, values: list[str], column: str, allow_missing: bool) -> str:
+        if len(values) > _SHOWN or any(";" in value for value in values):
+            return "Check that this is the right column, and mend those cells."
+        ways = [f"put numbers in with {self.options.cure('recode', *(f'{v}=NUMBER' for v in values), adding=True)}"]
+        if allow_missing or self.origins:
+            ways.append(f"take them as missing with {self.options.cure('missing_values', *values, adding=True)}")
+        if drop := self._drop_cure(values, column):
+            ways.append(f"leave the rows out with {drop}")
+        return f"Mend the cells, or {', or '.join(ways)}."
+
+    def _drop_cure(self, values: list[str], column: str) -> str:
+        name = self.column(column)
+        if name in self.origins or any(WILDCARD.fullmatch(value) for value in values):
+            return ""
+        return self.options.cure("drop_rows", *(f"{name}={value}" for value in values), adding=True)

@@ -1,0 +1,108 @@
+"""Writing result tables, and reading them back as they were."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+
+import polars as pl
+
+from stratune.core.errors import InputError
+from stratune.io.cells import guarded, portable, unguarded
+from stratune.io.workbooks import sheet_cells
+
+Format = Literal["csv", "parquet", "xlsx"]
+
+SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_576, 16_384, 32_767
+_TYPES = {str(kind): kind for kind in (pl.String, pl.Int64, pl.Float64, pl.Boolean, pl.Date)}
+
+
+def write_table(frame: pl.DataFrame, path: Path) -> dict[str, str]:
+    """Write in the format of the path's suffix, and return the column types that `read_written` needs."""
+    frame = portable(frame)
+    if path.suffix == ".parquet":
+        frame.write_parquet(path)
+    elif path.suffix == ".xlsx":
+        _write_workbook(frame, path)
+    else:
+        _write_csv(frame, path)
+    return {name: str(dtype) for name, dtype in frame.schema.items()}
+
+
+def read_written(path: Path, types: Mapping[str, str]) -> pl.DataFrame:
+    """Read a table that `write_table` wrote."""
+    try:
+        frame = pl.read_parquet(path, glob=False) if path.suffix == ".parquet" else _read_text(path)
+        if frame.columns != list(types):
+            raise ValueError(f"its columns are {frame.columns}, not {list(types)}")
+        return pl.DataFrame([_typed(frame[name], _TYPES[kind]) for name, kind in types.items()])
+    except (MemoryError, ImportError):
+        raise
+    except Exception as error:  # each format's library has errors of its own
+        reason = str(error).strip().partition("\n")[0].rstrip(".")
+        raise InputError(f"{path} has changed since it was saved: {reason}. Restore it, or run again.") from error
+
+
+def _write_csv(frame: pl.DataFrame, path: Path) -> None:
+    """Excel needs a byte-order mark to show accents, and some other programs trip on one, so plain ASCII gets none."""
+    names = guarded(pl.Series(frame.columns, dtype=pl.String))
+    safe = pl.DataFrame([guarded(column) if column.dtype == pl.String else column for column in frame])
+    safe = safe.with_columns(pl.col(pl.Boolean).cast(pl.String).str.to_uppercase())  # R takes "true" for text
+    safe.columns = names.to_list()
+    texts = [names, *(column for column in safe if column.dtype == pl.String)]
+    safe.write_csv(path, include_bom=any(text.str.len_bytes().sum() > text.str.len_chars().sum() for text in texts))
+
+
+class _Exact(float):
+    """xlsxwriter formats a number to 16 digits, and a float can need 17."""
+
+    def __format__(self, _: str) -> str:
+        return float.__repr__(self).upper()
+
+
+def _write_workbook(frame: pl.DataFrame, path: Path) -> None:
+    from xlsxwriter import Workbook
+
+    lengths = frame.select(pl.col(pl.String).str.len_chars().max().fill_null(0))
+    longest = max((column.item() for column in lengths), default=0)
+    if frame.height >= SHEET_ROWS or frame.width > SHEET_COLUMNS or longest > CELL_CHARACTERS:
+        raise InputError(
+            f"{path.name} would have {frame.height:,} rows, {frame.width:,} columns and text of {longest:,} "
+            f"characters. A sheet holds {SHEET_ROWS - 1:,} rows under its header, {SHEET_COLUMNS:,} columns and "
+            f"{CELL_CHARACTERS:,} characters a cell. Use --format csv or --format parquet."
+        )
+    with path.open("wb") as file, Workbook(file, {"default_date_format": "yyyy-mm-dd", "use_zip64": True}) as book:
+        book.set_properties({"created": datetime(2000, 1, 1)})  # the same table gives the same bytes
+        sheet, bold = book.add_worksheet(path.stem[:31]), book.add_format({"bold": True})
+        sheet.freeze_panes(1, 0)
+        for position, column in enumerate(frame):
+            sheet.set_column(position, position, min(max(len(column.name) + 2, 12), 40))
+            sheet.write_string(0, position, column.name, bold)
+            for row, cell in enumerate(column.to_list(), start=1):
+                _write_cell(sheet, row, position, cell)
+
+
+def _write_cell(sheet: Any, row: int, column: int, cell: object) -> None:
+    """Text is never taken for a formula, and a number that a sheet cannot hold is written as text."""
+    if isinstance(cell, float) and abs(cell) < float("inf"):
+        sheet.write_number(row, column, _Exact(cell))
+    elif isinstance(cell, str | float) or (isinstance(cell, int) and abs(cell) >= 10**15):
+        sheet.write_string(row, column, str(cell))
+    elif cell is not None:
+        sheet.write(row, column, cell)
+
+
+def _read_text(path: Path) -> pl.DataFrame:
+    if path.suffix == ".xlsx":
+        import fastexcel
+
+        cells = sheet_cells(fastexcel.read_excel(path), 0)
+    else:
+        cells = unguarded(pl.read_csv(path, has_header=False, infer_schema=False, glob=False))
+    return cells.slice(1).rename(dict(zip(cells.columns, cells.row(0), strict=True)))
+
+
+def _typed(column: pl.Series, kind: type[pl.DataType]) -> pl.Series:
+    if column.dtype == pl.String and kind == pl.Boolean:
+        return column.str.to_lowercase().replace_strict({"true": True, "false": False}, return_dtype=pl.Boolean)
+    return column.str.head(10).str.to_date("%F") if column.dtype == pl.String and kind == pl.Date else column.cast(kind)

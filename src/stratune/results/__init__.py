@@ -1,1 +1,0 @@
-"""The frozen results, and saving and loading them."""

@@ -1,1 +1,0 @@
-"""PSUs from counties, selection, overlap and establishment samples."""

@@ -1,0 +1,189 @@
+"""The results of `stratify` and `tradeoff`."""
+
+from collections.abc import Iterator, Mapping
+from decimal import ROUND_FLOOR, Context
+from typing import Any
+
+import polars as pl
+
+from stratune.charts import maps
+from stratune.charts.chart import COLOURS, Chart
+from stratune.charts.page import Listing, Section
+from stratune.charts.places import Places, locate
+from stratune.commands.result import Result
+from stratune.core.errors import InputError
+from stratune.strata import report as drawing
+
+OBJECTIVE_NAMES = {"trace-w": "Trace(W)", "between-psu": "The between-PSU variance"}
+
+
+class DrawnStrata(Result):
+    """A result with the tables `strata`, `groups`, `profiles`, `components` and `progress`."""
+
+    strata: pl.DataFrame
+    groups: pl.DataFrame
+    profiles: pl.DataFrame
+    components: pl.DataFrame
+    progress: pl.DataFrame
+    compared_strata: pl.DataFrame
+    outlines: pl.DataFrame
+    method: str
+    objective: str
+    stop_reason: str
+    n_units: int
+    n_strata: int
+    objective_value: float
+    trace_w: float
+    distance_sum: float
+    largest_deviation: float
+    objective_bound: float | None
+    gap: float | None
+    optimal: bool
+    compared: Mapping[str, Any] | None
+    columns: Mapping[str, Any]
+
+    def map(self, *numbers: int) -> Chart:
+        """A map of all the strata or, close up, of at most seven that are given by number."""
+        places, known = self._places(), self.tables["strata"]
+        if not numbers:
+            return maps.overview_map(places, maps.panels(places, known))
+        if len(numbers) > len(COLOURS) or not set(numbers) <= set(known["stratum"]):
+            raise InputError(f"A close-up takes at most {len(COLOURS)} strata, numbered from 1 to {known.height}.")
+        return maps.panel_map(places, maps.MapPanel("", sorted(set(numbers))), maps.MOST_POINTS)
+
+    def size_chart(self) -> Chart:
+        """Each stratum's size between its bounds."""
+        return drawing.size_chart(self.tables, self.summary)
+
+    def profile_chart(self) -> Chart:
+        """How each stratum's centre differs from its group's mean."""
+        return drawing.profile_chart(self.tables["profiles"])
+
+    def progress_chart(self) -> Chart:
+        """The best value found against the work done, and any proven bound."""
+        return drawing.progress_chart(self.tables, self.summary)
+
+    def comparison_chart(self) -> Chart:
+        """The new strata beside those named by `compare`."""
+        if "compared_strata" not in self.tables:
+            raise InputError("There are no existing strata to compare with: name their column in compare=.")
+        return drawing.comparison_chart(self.tables, self.summary)
+
+    def _places(self) -> Places:
+        raise NotImplementedError
+
+
+class StratifyResult(DrawnStrata):
+    """Tables: `assignment`, `strata`, `groups`, `profiles`, `components`, `progress`, and maybe `compared_strata`."""
+
+    command = "stratify"
+    title = "Strata"
+
+    assignment: pl.DataFrame
+
+    def conclusion(self) -> list[str]:
+        """What was formed, how good it is, and how it compares."""
+        summary, n_groups = self.summary, self.tables["groups"].height
+        groups = f" in {n_groups:,} groups" if n_groups > 1 else ""
+        strata = "1 stratum" if summary["n_strata"] == 1 else f"{summary['n_strata']:,} strata"
+        psus = "1 PSU forms" if summary["n_units"] == 1 else f"{summary['n_units']:,} PSUs form"
+        opening = (
+            f"{psus} {strata}{groups}, whose sizes lie within ±{summary['largest_deviation']:.1%} of their target."
+        )
+        return [opening, *quality_sentences(summary), *comparison_sentences(summary)]
+
+    def overview(self) -> pl.DataFrame:
+        """The strata, or the groups where the strata of several are too many to show."""
+        groups, strata = self.tables["groups"], self.tables["strata"]
+        if groups.height > 1 and strata.height > 24:
+            return groups.select("group", "count", "size", "n_strata", "objective_value")
+        group = ["group"] if groups.height > 1 else []
+        return strata.select("stratum", *group, "count", "size", "deviation", "objective_value")
+
+    def sections(self) -> Iterator[Section]:
+        yield drawing.map_section(self._places(), self.tables["strata"])
+        yield from drawing.quality_sections(self.tables, self.summary)
+        columns = self.summary["columns"]
+        size = columns.get(self.settings["size"])
+        shown = [columns[self.settings["id"]], *filter(None, [size])]
+        variables = [columns[name] for name in self.settings["variables"]]
+        yield drawing.members_section(self.tables["assignment"], shown, variables, self.tables)
+
+    def _places(self) -> Places:
+        own = pl.col(self.summary["columns"][self.settings["id"]])
+        assignment = self.tables["assignment"]
+        psus = assignment.select("stratum", id=own, psu=own, selected=False)
+        return locate(psus, psus, assignment, self.tables)
+
+
+def quality_sentences(summary: Mapping[str, Any]) -> list[str]:
+    """The objective's value, what is proven about it, and whether the solver was cut short."""
+    name = OBJECTIVE_NAMES[summary["objective"]]
+    weighted = ", with the variables' weights," if summary["settings"]["variable_weights"] else ""
+    sentences = [f"{name}{weighted} is {summary['objective_value']:,.7g}, by {summary['method']}."]
+    if summary["optimal"]:
+        sentences.append("That is proven optimal.")
+    elif summary["objective_bound"] is not None:
+        bound = _rounded_down(summary["objective_bound"])
+        sentences.append(f"It is proven that no strata score below {bound}, a gap of {100 * summary['gap']:.3g}%.")
+    if summary["stop_reason"] == "interrupted":
+        sentences.append("The run was interrupted, and this is the best that it had found.")
+    return sentences
+
+
+def _rounded_down(bound: float) -> str:
+    return f"{Context(prec=7, rounding=ROUND_FLOOR).create_decimal(bound):,g}"
+
+
+def comparison_sentences(summary: Mapping[str, Any]) -> list[str]:
+    """How the strata of `--compare` score."""
+    if not (old := summary["compared"]):
+        return []
+    sentence = f"The {old['n_strata']:,} strata in {summary['settings']['compare']} score {old['objective_value']:,.7g}"
+    if old["objective_value"] > 0:
+        change = summary["objective_value"] / old["objective_value"] - 1
+        how = "the same" if abs(change) < 1e-9 else f"{abs(change):.1%} {'lower' if change < 0 else 'higher'}"
+        sentence += f"; the new ones score {how}"
+    outside = old["strata_out_of_bounds"]
+    return [f"{sentence}.", *([f"Of those existing strata, {outside:,} break the size bounds."] if outside else [])]
+
+
+class TradeoffResult(Result):
+    """Its table, `tradeoff`, has a row for each number of strata and tolerance."""
+
+    command = "tradeoff"
+    title = "Trade-off"
+
+    tradeoff: pl.DataFrame
+    method: str
+    objective: str
+    n_units: int
+
+    def conclusion(self) -> list[str]:
+        """The range of the objective, and the cases without an answer."""
+        table, name = self.tables["tradeoff"], OBJECTIVE_NAMES[self.summary["objective"]]
+        solved = table.drop_nulls("objective_value").sort("objective_value", maintain_order=True).to_dicts()
+        extent = f"runs from {_case(solved[0])} to {_case(solved[-1])}" if solved[1:] else f"is {_case(solved[0])}"
+        sentences = [f"{name} {extent}."]
+        if unsolved := table.height - len(solved):
+            sentences.append(f"There is no answer in {unsolved} of the {table.height} cases; the column note says why.")
+        return sentences
+
+    def overview(self) -> pl.DataFrame:
+        """The table, without its notes."""
+        table = self.tables["tradeoff"]
+        proof = ["objective_bound", "gap"] if self.summary["settings"]["prove"] else []
+        return table.select("n_strata", "tolerance", "objective_value", "largest_deviation", *proof, "stop_reason")
+
+    def chart(self) -> Chart:
+        """The objective against the tolerance or the number of strata."""
+        return drawing.tradeoff_chart(self.tables["tradeoff"], self.summary["objective"])
+
+    def sections(self) -> Iterator[Section]:
+        notes = self.tables["tradeoff"]["note"].drop_nulls().to_list()
+        yield Section("The objective in each case", [self.chart(), Listing(self.overview()), *notes])
+
+
+def _case(row: dict[str, Any]) -> str:
+    within = "" if row["tolerance"] is None else f" within ±{100 * row['tolerance']:g}%"
+    return f"{row['objective_value']:,.7g} with {row['n_strata']:,} strata{within}"

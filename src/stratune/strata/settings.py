@@ -1,0 +1,174 @@
+"""The settings of every command that forms strata."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import polars as pl
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
+
+from stratune.commands.settings import Input, Pairs, Settings, Several, as_pairs
+from stratune.core.errors import InputError
+from stratune.io.geojson import read_outlines
+from stratune.io.options import Accepts
+from stratune.strata.partitioning import Method
+from stratune.strata.problem import Objective
+from stratune.strata.solvers.solving import StopRule
+
+
+def _as_tolerance(value: Any) -> float:
+    text = str(value).strip()
+    try:
+        share = float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    except ValueError:
+        share = -1
+    if not 0 <= share <= 1:
+        raise InputError(f"A tolerance is a share from 0 to 1, such as 0.1 or 10%, and cannot be {value!r}.")
+    return share
+
+
+def _as_sets(value: Any) -> Any:
+    """Read "a+b;c+d", or a list of ids as one set. Text without a plus sign stays as it is, and names a column."""
+    if isinstance(value, str) and "+" in value:
+        return [[name.strip() for name in part.split("+")] for part in value.split(";") if part.strip()]
+    is_one_set = isinstance(value, list | tuple) and value and all(isinstance(name, str | int) for name in value)
+    return [value] if is_one_set else value
+
+
+Count = Annotated[int, Field(gt=0, le=10_000_000)]
+Tolerance = Annotated[float, BeforeValidator(_as_tolerance), Accepts("float | str")]
+Sets = Annotated[tuple[tuple[str, ...], ...] | str, BeforeValidator(_as_sets), Accepts("Several[Several[str | int]]")]
+
+
+class StrataSettings(Settings):
+    """How many strata to form, under which constraints, and by which method."""
+
+    n_strata: Count | None = Field(default=None, description="The number of strata, over all groups.")
+    allocation: Literal["proportional", "even"] = Field(
+        default="proportional",
+        description="How groups share the strata: in proportion to size, or so but with an even number each.",
+    )
+    strata_per_group: Pairs[Count] | None = Field(
+        default=None, description="Numbers of strata set by hand, as 'West=10;South=19'. Other groups share the rest."
+    )
+    tolerance: Tolerance = Field(
+        default=0.1, description="How far a stratum's size may lie from its group's mean, as a share."
+    )
+    min_size: NonNegativeFloat | None = Field(default=None, description="Least stratum size, in place of a tolerance.")
+    max_size: PositiveFloat | None = Field(default=None, description="Greatest stratum size, in place of a tolerance.")
+    min_count: Count = Field(default=1, description="Fewest PSUs in a stratum.")
+    max_count: Count | None = Field(default=None, description="Most PSUs in a stratum.")
+    together: Sets = Field(
+        default=(), description="PSUs that must share a stratum: ids, as 'a+b;c+d', or a column with a value per set."
+    )
+    apart: Sets = Field(
+        default=(),
+        description="PSUs that may not share a stratum: ids, as 'a+b;c+d', or a column with a value per set.",
+    )
+    pin: Annotated[dict[str, int] | str, BeforeValidator(as_pairs), Accepts("Mapping[Any, int] | str")] | None = Field(
+        default=None, description="PSUs fixed in numbered strata: ids, as 'a=1;b=2', or a column of stratum numbers."
+    )
+    objective: Objective = Field(default="trace-w", description="What to minimise.")
+    variable_weights: Several[NonNegativeFloat] | None = Field(
+        default=None, description="A weight for each variable's sum of squares; 1 by default."
+    )
+    method: Method = Field(default="search", description="The solver.")
+    restarts: PositiveInt = Field(default=10, description="Fresh starts of pseudo-assignment or friedman-rubin.")
+    stop_rule: StopRule = Field(
+        default="trace-w", description="The figure whose repetition ends a run of pseudo-assignment."
+    )
+    time_limit: PositiveFloat | None = Field(
+        default=None, description="Seconds to spend over all groups, in place of a fixed amount of work."
+    )
+    prove: bool = Field(default=False, description="Compute a lower bound, and prove optimality where possible.")
+    search_seed: NonNegativeInt = Field(default=0, description="Seed of the solver.")
+
+    @model_validator(mode="after")
+    def _check_solver(self) -> Self:
+        if self.min_size is not None or self.max_size is not None:
+            self.refuse_given(["tolerance"], "cannot be combined with --min-size or --max-size. Choose one way.")
+        if self.max_size is not None and (self.min_size or 0) > self.max_size:
+            raise InputError(f"--min-size ({self.min_size:,.12g}) is above --max-size ({self.max_size:,.12g}).")
+        if self.max_count is not None and self.min_count > self.max_count:
+            raise InputError(f"--min-count ({self.min_count:,}) is above --max-count ({self.max_count:,}).")
+        if self.variable_weights is not None and not any(self.variable_weights):
+            raise InputError("--variable-weights needs a weight above 0.")
+        if self.method == "search":
+            self.refuse_given(["restarts"], "applies only to pseudo-assignment and friedman-rubin.")
+        if self.method != "pseudo-assignment":
+            self.refuse_given(["stop_rule"], "applies only to pseudo-assignment.")
+        return self
+
+    @property
+    def marking_columns(self) -> list[str]:
+        """The columns that settings name in place of a list of PSUs."""
+        named = (getattr(self, name, None) for name in ("together", "apart", "pin", "start", "compare"))
+        return list(dict.fromkeys(column for column in named if isinstance(column, str)))
+
+    @property
+    def has_tolerance(self) -> bool:
+        """Whether the size bounds come from the tolerance."""
+        return self.min_size is None and self.max_size is None
+
+    def size_bounds(self, total: float, n_strata: int) -> tuple[float, float]:
+        """The least and greatest size of a stratum, in a group of this total size."""
+        if self.has_tolerance:
+            return total / n_strata * (1 - self.tolerance), total / n_strata * (1 + self.tolerance)
+        return self.min_size or 0.0, total if self.max_size is None else self.max_size
+
+
+class ExistingStrata(StrataSettings):
+    """Adds the uses of strata that exist already."""
+
+    start: str | None = Field(default=None, description="Column of existing strata to begin from.")
+    compare: str | None = Field(default=None, description="Column of existing strata to score beside the new ones.")
+
+    @model_validator(mode="after")
+    def _check_start(self) -> Self:
+        if self.start is not None:
+            self.refuse_given(["restarts"], "cannot be combined with --start, which makes one run from that start.")
+        return self
+
+
+class FrameSettings(StrataSettings):
+    """A frame, and the roles of its columns."""
+
+    frame: Input = Field(kw_only=False, description="The table of PSUs, one a row.")
+    id: str = Field(description="Column that identifies a PSU.")
+    size: str | None = Field(default=None, description="Column of sizes to balance; every PSU counts 1 without it.")
+    variables: Several[str] = Field(min_length=1, description="Columns in which each stratum should be alike.")
+    by: Several[str] = Field(default=(), description="Columns whose groups are stratified separately.")
+
+
+class MapSettings(Settings):
+    """Outlines are saved with the result, so that it can be drawn without the file."""
+
+    geojson: Path | None = Field(default=None, description="Outlines of the frame's rows, for the report's map.")
+
+    def outlines(self, ids: pl.Series) -> dict[str, pl.DataFrame]:
+        """The table of outlines, if there are any."""
+        return {} if self.geojson is None else {"outlines": read_outlines(self.geojson, ids)}
+
+
+class StratifySettings(MapSettings, ExistingStrata, FrameSettings):
+    """The settings of `stratify`."""
+
+
+class TradeoffSettings(FrameSettings):
+    """The settings of `tradeoff`."""
+
+    n_strata: Several[Count] = Field(min_length=1, description="The numbers of strata to try.")  # type: ignore[assignment]
+    tolerance: Several[Tolerance] = Field(default=(0.1,), min_length=1, description="The tolerances to try.")  # type: ignore[assignment]
+
+    @model_validator(mode="after")
+    def _check_range(self) -> Self:
+        if len(set(self.n_strata)) * len(set(self.tolerance)) < 2:
+            raise InputError("A trade-off needs several values of --tolerance or --n-strata, such as 0.02,0.05,0.1.")
+        return self

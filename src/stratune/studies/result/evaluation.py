@@ -1,0 +1,77 @@
+"""The result of `evaluate`."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import polars as pl
+
+from stratune.charts.chart import Chart
+from stratune.charts.page import Listing, Section
+from stratune.charts.wording import worded
+from stratune.commands.result import Result
+from stratune.core.errors import InputError
+from stratune.studies import report as drawing
+
+
+class EvaluateResult(Result):
+    """Tables: `cells`, `totals` and `tables`, the paper's Tables 1 to 3."""
+
+    command = "evaluate"
+    title = "Estimators against the census"
+
+    cells: pl.DataFrame
+    totals: pl.DataFrame
+    cell_columns: list[str]
+    benchmark_years: Mapping[str, Any]
+    median_change_error: Mapping[str, Any]
+
+    def conclusion(self) -> list[str]:
+        scores, years = self.overview(), self.summary["benchmark_years"]
+        count = self.tables["cells"].select(self.summary["cell_columns"]).n_unique()
+        sentences = [
+            f"{count:,} cells were scored against the census from {next(iter(years))} to {[*years.values()][-1]}."
+        ]
+        ranked = scores.drop_nulls("median_change_error").sort("median_change_error", maintain_order=True)
+        if ranked.height:
+            (best, least), *others = zip(ranked["method"], worded(*ranked["median_change_error"]), strict=True)
+            rest = ", ".join(f"{error} for {method}" for method, error in others)
+            sentences.append(
+                f"In the median cell, {best} misses the change from one period to the next by {least}"
+                + (f", against {rest}." if others else ".")
+            )
+        return sentences
+
+    def overview(self) -> pl.DataFrame:
+        cells = self.tables["cells"]
+        return cells.group_by("method", maintain_order=True).agg(
+            pl.col("change_error").median().alias("median_change_error"),
+            pl.col("change_error").mean().alias("mean_change_error"),
+            (pl.col("relative_revision").abs().median() * 100).alias("median_abs_revision_%"),
+            *([pl.col("coverage").mean()] if "coverage" in cells else []),
+        )
+
+    def error_chart(self) -> Chart:
+        """The spread of each method's errors over the cells."""
+        return drawing.error_chart(self.tables["tables"].filter(scope="cells"), self.settings["value"])
+
+    def coverage_chart(self) -> Chart:
+        """How often the 95% intervals of the change hold the truth."""
+        coverage = self.tables["tables"].filter(criterion="coverage")
+        if coverage.is_empty():
+            raise InputError("There are no intervals to check: evaluate with stratum= for standard errors.")
+        means = coverage.group_by("method", "scope", maintain_order=True).agg(coverage=pl.col("mean").mean())
+        return drawing.coverage_chart(means)
+
+    def sections(self) -> Iterator[Section]:
+        tables, value = self.tables["tables"], self.settings["value"]
+        yield Section("Errors in the cells", [Listing(self.overview()), self.error_chart()])
+        protected = None if self.settings["show_units"] else self.tables["cells"]
+        yield drawing.paper_tables(tables.filter(scope="cells"), value, protected=protected)
+        totals = tables.filter(criterion="change_error").pivot(
+            "scope", index=["benchmark_period", "method"], values="mean"
+        )
+        yield Section("Errors in totals", [Listing(totals, f"Mean absolute error of the change ({value})")])
+        if "coverage" in self.tables["cells"]:
+            yield Section("Standard errors", [self.coverage_chart()])
+        keys = [*self.summary["cell_columns"], "benchmark_period"]
+        yield from drawing.extreme_cells(self.tables["cells"], keys, self.summary)

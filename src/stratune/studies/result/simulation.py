@@ -1,0 +1,110 @@
+"""The result of `simulate`."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import polars as pl
+
+from stratune.charts.chart import Chart
+from stratune.charts.page import Listing, Section
+from stratune.commands.result import Result
+from stratune.core.errors import InputError
+from stratune.studies import report as drawing
+
+CLEAR_LEAD = 2
+"""In Monte Carlo errors."""
+
+
+class SimulateResult(Result):
+    """Tables: `methods`, `by_size`, `by_total`, `cells`, `totals`, `tables` (the paper's three) and `strata`."""
+
+    command = "simulate"
+    title = "Estimators over many samples"
+
+    methods: pl.DataFrame
+    by_size: pl.DataFrame
+    by_total: pl.DataFrame
+    cells: pl.DataFrame
+    totals: pl.DataFrame
+    strata: pl.DataFrame
+    samples: int
+    coverage_samples: int
+    resumed_samples: int
+    frame_count: int
+    sample_count: int
+    certain_count: int
+    benchmark_period: str
+    last_period: str
+    cell_columns: list[str]
+    rmse: Mapping[str, Any]
+    enumeration_rmse: float
+    largest_weight: float
+
+    def conclusion(self) -> list[str]:
+        methods = self.tables["methods"]
+        first, best = methods.row(0, named=True), methods.sort("rmse", maintain_order=True).row(0, named=True)
+        sentences = [
+            f"{self.samples:,} samples of {self.sample_count:,} from {self.frame_count:,} sampling units estimated "
+            f"{first['cells']:,} cells from {self.benchmark_period} to {self.last_period}.",
+            f"The RMSE of a cell's change is {first['rmse']:,.1f} for {first['method']}"
+            + ("." if methods.height == 1 else f", and {self._comparison(first, best)}."),
+        ]
+        if self.enumeration_rmse > 1e-6 * first["rmse"] + 1e-9 and self.settings["truth"] == "total":
+            sentences.append(
+                f"Even with the whole frame reporting it would be {self.enumeration_rmse:,.1f}, because matched links "
+                "miss births, deaths and moves; --truth matched leaves that part out."
+            )
+        if best["coverage"] is not None:
+            sentences.append(
+                f"In {self.coverage_samples:,} samples, the 95% intervals of {best['method']} held "
+                f"{best['coverage']:.1%} of the true changes and {best['level_coverage']:.1%} of the last levels."
+            )
+        return sentences
+
+    @staticmethod
+    def _comparison(first: dict[str, Any], best: dict[str, Any]) -> str:
+        if best["method"] == first["method"]:
+            return "no other method has less"
+        gain, error = 1 - best["rmse_ratio"], best["rmse_ratio_mc_error"]
+        doubt = "" if gain > CLEAR_LEAD * error else ", which may be chance"
+        margin = f"{gain:.1%} less (Monte Carlo error {error:.1%}){doubt}"
+        return f"least for {best['method']}: {best['rmse']:,.1f}, or {margin}"
+
+    def overview(self) -> pl.DataFrame:
+        methods = self.tables["methods"]
+        overall = self.tables["by_total"].filter(total="all")["rmse"].alias("rmse_of_total")
+        shown = methods.select("method", "bias", "rmse", "rmse_mc_error", "median_change_error", overall)
+        return shown.hstack([column for column in methods["coverage", "level_coverage"] if not column.has_nulls()])
+
+    def error_chart(self) -> Chart:
+        """The spread of each method's errors over the cells."""
+        return drawing.error_chart(self.tables["tables"], self.settings["value"])
+
+    def coverage_chart(self) -> Chart:
+        """How often the 95% intervals of the change hold the truth, in each quarter of the cells by sample size."""
+        if not self.summary["coverage_samples"]:
+            raise InputError("There are no intervals to check: simulate with coverage_samples= above 0.")
+        scope = pl.format(
+            "{} to {} units", *(pl.col(f"{end}_sample_units").round().cast(pl.Int64) for end in ("min", "max"))
+        )
+        return drawing.coverage_chart(self.tables["by_size"].select("method", "coverage", scope=scope))
+
+    def sections(self) -> Iterator[Section]:
+        tables, value = self.tables, self.settings["value"]
+        yield Section("Errors in the cells", [Listing(self.overview()), self.error_chart()])
+        figures = ["method", "bias", "bias_mc_error", "rmse", "rmse_mc_error", "rmse_ratio"]
+        by_size = tables["by_size"].sort("quarter", maintain_order=True).select("quarter", *figures)
+        by_total = tables["by_total"].sort("total", maintain_order=True).select("total", *figures)
+        yield Section(
+            "By size of sample, and in totals",
+            [
+                f"Errors of the change ({value}), each with its Monte Carlo error. The ratio is to the first method.",
+                Listing(by_size, "Cells, from the quarter with the smallest samples to that with the largest"),
+                Listing(by_total, "Totals"),
+            ],
+        )
+        protected = None if self.settings["show_units"] else tables["cells"]
+        yield drawing.paper_tables(tables["tables"], value, protected=protected)
+        if self.summary["coverage_samples"]:
+            yield Section("Standard errors", [self.coverage_chart()])
+        yield from drawing.extreme_cells(tables["cells"], self.summary["cell_columns"], self.summary)

@@ -1,1 +1,0 @@
-"""One function per command: it reads tables, calls the methods and builds the result."""

@@ -1,5 +1,0 @@
-"""`simulate`."""
-
-from stratune.workflows.simulation.main import simulate
-
-__all__ = ["simulate"]
