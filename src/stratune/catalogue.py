@@ -29,4 +29,4 @@ def load(folder: str | Path) -> "Result":
     if summary["command"] not in COMMANDS:
         raise InputError(f"{folder} was saved by stratune {summary['version']}. Upgrade stratune to open it.")
     kind: type[Result] = getattr(stratune, COMMANDS[summary["command"]].result)
-    return kind(tables, summary)
+    return kind.from_saved(Path(folder), tables, summary)

@@ -25,6 +25,8 @@ class Result:
 
     command: ClassVar[str]
     title: ClassVar[str]
+    public: ClassVar[bool] = False
+    """The whole folder is for the public, so it records no settings, inputs or warnings."""
 
     tables: Mapping[str, pl.DataFrame]
     summary: Mapping[str, Any]
@@ -73,9 +75,23 @@ class Result:
         if isinstance(source, str | PathLike):
             tables, summary = read_folder(Path(source))
             if summary["command"] in kinds:
-                return kinds[summary["command"]](tables, summary)
+                return kinds[summary["command"]].from_saved(Path(source), tables, summary)
         given = source if isinstance(source, str | PathLike) else f"A {type(source).__name__}"
         raise InputError(f"{given} is not a result of {' or '.join(kinds)}, or the folder in which one was saved.")
+
+    @classmethod
+    def from_saved(cls, folder: Path, tables: dict[str, pl.DataFrame], summary: dict[str, Any]) -> Self:
+        """The result that a folder holds, in today's form."""
+        if summary["format_version"] == 1:
+            tables, summary = cls.migrated(tables, summary)
+        return cls(tables, summary)
+
+    @classmethod
+    def migrated(
+        cls, tables: dict[str, pl.DataFrame], summary: dict[str, Any]
+    ) -> tuple[dict[str, pl.DataFrame], dict[str, Any]]:
+        """The tables and summary of a folder in format 1, as this release would hold them."""
+        return tables, summary
 
     def __dir__(self) -> list[str]:
         return sorted({*super().__dir__(), *self.tables, *self.summary})
@@ -94,7 +110,7 @@ class Result:
             return write_folder(
                 Path(folder),
                 self.tables,
-                self.summary,
+                self.saved_summary(),
                 attachments=self.attachments(format),
                 report=self.report_html if report else None,
                 format=format,
@@ -102,8 +118,12 @@ class Result:
                 inputs=self.input_paths,
             )
 
-    def attachments(self, format: Format) -> dict[str, str]:
-        """The names and texts of any files to save beside the tables."""
+    def saved_summary(self) -> Mapping[str, Any]:
+        """The summary, as far as the folder may hold it."""
+        return {**self.summary, "settings": {}, "inputs": {}, "warnings": []} if self.public else self.summary
+
+    def attachments(self, format: Format) -> Mapping[str, str | bytes]:
+        """The names and contents of any files to save beside the tables."""
         return {}
 
     def report_conclusion(self) -> list[str]:
@@ -117,7 +137,7 @@ class Result:
     def report_html(self) -> str:
         """The report, as one self-contained page."""
         with progress("Drawing the report"):
-            return render(self.title, self.report_conclusion(), list(self.sections()), self.summary)
+            return render(self.title, self.report_conclusion(), list(self.sections()), self.saved_summary())
 
     def __repr__(self) -> str:
         return plain_text(self.conclusion(), self.overview(), self.summary["warnings"])

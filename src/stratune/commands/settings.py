@@ -12,6 +12,7 @@ from stratune.core.errors import InputError, option, suggestion
 from stratune.io import Format, ReadOptions, Source
 from stratune.io.config import read_config
 from stratune.io.options import Accepts
+from stratune.io.writing import check_sheet_rows
 
 
 def _as_list(value: Any) -> Any:
@@ -138,6 +139,11 @@ class Settings(ReadOptions):
         for name in names:
             if name in self.model_fields_set and getattr(self, name) != type(self).model_fields[name].default:
                 raise InputError(f"{option(name)} {reason}")
+
+    def expect_rows(self, table: str, rows: int) -> None:
+        """Declare a long table before the work begins, so that a format that cannot hold it is refused at once."""
+        if self.format == "xlsx":
+            check_sheet_rows(f"{table}.xlsx", rows)
 
     def input_paths(self) -> tuple[Path, ...]:
         """The files and folders that the settings name, which saving must not replace."""

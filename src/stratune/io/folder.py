@@ -12,7 +12,7 @@ import polars as pl
 from stratune.core.errors import InputError, listing, suggestion
 from stratune.io import Format, read_written, write_table
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SUMMARY = "summary.json"
 REPORT = "report.html"
 
@@ -40,7 +40,7 @@ def write_folder(
     tables: Mapping[str, pl.DataFrame],
     summary: Mapping[str, Any],
     *,
-    attachments: Mapping[str, str],
+    attachments: Mapping[str, str | bytes],
     report: Callable[[], str] | None,
     format: Format,
     overwrite: bool,
@@ -58,10 +58,11 @@ def write_folder(
         for name, table in tables.items():
             file = f"{name}.{format}"
             files[name] = {"file": file, "rows": table.height, "columns": write_table(table, draft / file)}
-        texts = {**attachments, **({REPORT: report()} if report else {})}
-        texts[SUMMARY] = json.dumps({**summary, "files": files, "other_files": list(texts)}, indent=2) + "\n"
-        for name, text in texts.items():
-            (draft / name).write_bytes(text.encode())
+        others = {**attachments, **({REPORT: report()} if report else {})}
+        contents = {"format_version": FORMAT_VERSION, "files": files, "other_files": list(others)}
+        others[SUMMARY] = json.dumps({**summary, **contents}, indent=2) + "\n"
+        for name, content in others.items():
+            (draft / name).write_bytes(content.encode() if isinstance(content, str) else content)
         if folder.exists():
             _swap_contents(folder, draft, earlier)
         else:

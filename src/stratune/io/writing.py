@@ -14,6 +14,7 @@ from stratune.io.workbooks import sheet_cells
 Format = Literal["csv", "parquet", "xlsx"]
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_576, 16_384, 32_767
+_CURE = "Use --format csv or --format parquet."
 _TYPES = {str(kind): kind for kind in (pl.String, pl.Int64, pl.Float64, pl.Boolean, pl.Date)}
 
 
@@ -43,6 +44,12 @@ def read_written(path: Path, types: Mapping[str, str]) -> pl.DataFrame:
         raise InputError(f"{path} has changed since it was saved: {reason}. Restore it, or run again.") from error
 
 
+def check_sheet_rows(name: str, rows: int) -> None:
+    """Refuse a table that is too long for a sheet."""
+    if rows >= SHEET_ROWS:
+        raise InputError(f"{name} would have {rows:,} rows. A sheet holds {SHEET_ROWS - 1:,} under its header. {_CURE}")
+
+
 def _write_csv(frame: pl.DataFrame, path: Path) -> None:
     """Excel needs a byte-order mark to show accents, and some other programs trip on one, so plain ASCII gets none."""
     names = guarded(pl.Series(frame.columns, dtype=pl.String))
@@ -65,11 +72,11 @@ def _write_workbook(frame: pl.DataFrame, path: Path) -> None:
 
     lengths = frame.select(pl.col(pl.String).str.len_chars().max().fill_null(0))
     longest = max((column.item() for column in lengths), default=0)
-    if frame.height >= SHEET_ROWS or frame.width > SHEET_COLUMNS or longest > CELL_CHARACTERS:
+    check_sheet_rows(path.name, frame.height)
+    if frame.width > SHEET_COLUMNS or longest > CELL_CHARACTERS:
         raise InputError(
-            f"{path.name} would have {frame.height:,} rows, {frame.width:,} columns and text of {longest:,} "
-            f"characters. A sheet holds {SHEET_ROWS - 1:,} rows under its header, {SHEET_COLUMNS:,} columns and "
-            f"{CELL_CHARACTERS:,} characters a cell. Use --format csv or --format parquet."
+            f"{path.name} would have {frame.width:,} columns and text of {longest:,} characters. A sheet holds "
+            f"{SHEET_COLUMNS:,} columns and {CELL_CHARACTERS:,} characters a cell. {_CURE}"
         )
     with path.open("wb") as file, Workbook(file, {"default_date_format": "yyyy-mm-dd", "use_zip64": True}) as book:
         book.set_properties({"created": datetime(2000, 1, 1)})  # the same table gives the same bytes
