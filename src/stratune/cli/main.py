@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import stratune
 from stratune.catalogue import COMMANDS
-from stratune.core.errors import InfeasibleError, InputError, suggestion
+from stratune.core.errors import InfeasibleError, InputError, RunError, suggestion
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -32,9 +32,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         settings = function.settings.parse(options, must_save=function.settings.draws_sample)
         saved = f"\n\nSaved in {settings.out}" if settings.out else ""
         print(f"{function.run(settings)!r}{saved}", flush=True)
-    except (InputError, InfeasibleError) as error:
+    except (InputError, InfeasibleError, RunError) as error:
         print(f"Error: {error}", file=sys.stderr)
-        return 2
+        return 1 if isinstance(error, RunError) else 2
     except BrokenPipeError:  # the reader of our output, such as `head`, has had enough
         sys.stdout = None
     except KeyboardInterrupt:

@@ -1,4 +1,4 @@
-"""The two errors that users can act on, and help with wording them."""
+"""The errors that users can act on, and help with wording them."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -10,6 +10,10 @@ class InputError(ValueError):
 
 class InfeasibleError(ValueError):
     """The constraints cannot be met, or no way to meet them was found."""
+
+
+class RunError(RuntimeError):
+    """The run failed for a known cause other than its input, such as a lost worker."""
 
 
 def listing(items: Iterable[object], most: int = 5) -> str:

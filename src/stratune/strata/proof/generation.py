@@ -12,9 +12,9 @@ import numpy as np
 from scipy import sparse
 
 from stratune.core.arrays import Bools, Floats, Ints
+from stratune.core.programmes import Programme
 from stratune.strata.problem import Problem, unit_costs
 from stratune.strata.proof.pricing import Pricer
-from stratune.strata.solvers.programmes import Programme
 
 PRECISION = 1e-8
 """The share of the objective that is left to rounding."""
@@ -53,7 +53,9 @@ class _Master:
         self.pricer, self.known = pricer, np.empty((0, n), dtype=np.bool_)
         self.scale, self.widths = UNIT_COST / first_prices.mean(), TRUST * (first_prices + first_prices.mean())
         sums = np.append(np.ones(n), n_strata)
-        self.programme = Programme(sums, sums, pricer.effort, simplex_strategy=4, presolve="off")
+        self.programme = Programme(
+            sums, sums, seconds_left=pricer.effort.seconds_left, simplex_strategy=4, presolve="off"
+        )
         walls = sparse.eye_array(n + 1, n)
         self.programme.add_columns(np.zeros(2 * n), sparse.hstack([walls, -walls]))
         self.centre_on(first_prices)
@@ -70,9 +72,9 @@ class _Master:
             return None
         n = len(self.widths)
         self.pricer.work_left -= (self.programme.iterations + 10) * (int(self.known.sum()) + 50 * n) // 10
-        duals = np.array(solution.row_dual) / self.scale
-        cheapest = self.known[np.argsort(solution.col_dual[2 * n :], kind="stable")[:n]]
-        return _Proposal(duals[:-1], duals[-1], cheapest, max(solution.col_value[: 2 * n]) > 1e-9)
+        duals = solution.row_prices / self.scale
+        cheapest = self.known[np.argsort(solution.reduced_costs[2 * n :], kind="stable")[:n]]
+        return _Proposal(duals[:-1], duals[-1], cheapest, bool(solution.values[: 2 * n].max() > 1e-9))
 
 
 def best_prices(problem: Problem, labels: Ints, pricer: Pricer) -> Prices | None:

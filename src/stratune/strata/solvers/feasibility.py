@@ -38,7 +38,7 @@ def find_quickly(problem: Problem) -> Ints | None:
 
 def find_exactly(problem: Problem, effort: Effort) -> tuple[Ints | None, bool]:
     """Feasible labels from a 0-1 programme, if it finds any, and whether it proved that there are none."""
-    from stratune.strata.solvers.programmes import assign
+    from stratune.strata.solvers.assignment import assign
 
     n, k = problem.n_units, problem.n_strata
     if n * k > MOST_VARIABLES:

@@ -10,7 +10,7 @@ from stratune.core.arrays import Floats, Ints
 from stratune.core.errors import InputError
 from stratune.strata.numbering import renumbered
 from stratune.strata.problem import Problem, centres, objective_value, violations
-from stratune.strata.solvers.programmes import assign
+from stratune.strata.solvers.assignment import assign
 from stratune.strata.solvers.restarting import best_of_runs
 from stratune.strata.solvers.solving import Effort, Solution
 
