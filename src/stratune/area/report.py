@@ -1,11 +1,14 @@
 """The charts of a design."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import polars as pl
 
 from stratune.charts.chart import BLUE, GREY, ORANGE, WIDTH, Chart, amount, category, chart, keyed, layer
+from stratune.charts.page import Listing, Section
+from stratune.charts.places import Places, locate
+from stratune.strata.report import Tables, map_section, members_section, quality_sections
 
 
 def variance_chart(variance: pl.DataFrame) -> Chart:
@@ -45,3 +48,28 @@ def overlap_chart(summary: Mapping[str, Any]) -> Chart:
         table, "text", {"align": "left", "dx": 4}, x=x, y=category("kind"), text=amount("kept", None, format=".1f")
     )
     return chart("Overlap with the earlier sample", "", width=WIDTH, height={"step": 24}, layer=[bars, values])
+
+
+def design_sections(tables: Tables, summary: Mapping[str, Any], overview: pl.DataFrame) -> Iterator[Section]:
+    """The page of a design."""
+    columns, settings = summary["columns"], summary["settings"]
+    size, names = columns[settings["size"]], [name for name in ("psu", "name") if name in tables["psus"]]
+    yield map_section(places(tables, summary), tables["strata"])
+    yield Section("What the design is worth", [variance_chart(tables["variance"]), Listing(overview)])
+    if "overlap" in tables:
+        changes = pl.DataFrame([summary["psu_changes"]])
+        yield Section("Overlap", [overlap_chart(summary), Listing(changes, "PSUs, against the earlier design")])
+    shown = ["stratum", *names, size, "probability", "weight", "variance_stratum", "within_rate", "workload"]
+    yield Section("The sample", [Listing(tables["sample"].select(name for name in shown if name in tables["sample"]))])
+    yield from quality_sections(tables, summary)
+    label = pl.concat_str(*names, pl.when("selected").then(pl.lit("(selected)")), separator=" ", ignore_nulls=True)
+    variables = [columns[name] for name in settings["variables"]]
+    yield members_section(tables["psus"].with_columns(label), ["psu", size], variables, tables)
+
+
+def places(tables: Tables, summary: Mapping[str, Any]) -> Places:
+    """Where the PSUs of a design lie."""
+    drawn = pl.col("stratum") <= summary["n_strata"]
+    own = {"stratum": pl.when(drawn).then("stratum"), "selected": drawn & pl.col("selected")}
+    members, psus = tables["members"].select("psu", id=pl.first(), **own), tables["psus"]
+    return locate(members, psus.select("psu", **own), psus, tables)

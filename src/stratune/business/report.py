@@ -7,14 +7,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from stratune.business.disclosure.public import PublicView
+from stratune.business.disclosure.public import PublicView, rounded_curve
 from stratune.business.layout import cell_name
 from stratune.charts.chart import BLUE, GREY, INK, RED, Chart, Spec, amount, category, chart, keyed, layer
-from stratune.charts.page import Listing, Picker, Section
+from stratune.charts.page import Gallery, Listing, Picker, Section
+from stratune.core.errors import InputError, listing, suggestion
 from stratune.core.intervals import Z_95
 
 MOST_REVIEWED = 30
 MOST_POINTS = 1500
+MOST_WEIGHT_CHARTS = 6
 REASONS = {
     "one_unit": "one unit drives the change",
     "trimmed_unit": "one unit was trimmed hard",
@@ -29,10 +31,9 @@ REASONS = {
     "inaccurate_fit": "the fit may be inaccurate",
     "level_fell_to_zero": "the level fell to zero",
 }
-WEIGHTS_NOTE = {
-    False: "The fitted weight at round values of the residual, before any guard. No unit is shown.",
-    True: "Each unit's design weight and the fitted curve. A line leads an influential unit to its weight in the link.",
-}
+WEIGHTS_NOTE = (
+    "Each unit's design weight and the fitted curve. A line leads an influential unit to its weight in the link."
+)
 
 
 def sections(view: PublicView, summary: Mapping[str, Any]) -> Iterator[Section]:
@@ -48,6 +49,18 @@ def sections(view: PublicView, summary: Mapping[str, Any]) -> Iterator[Section]:
     yield cells_section(shown, summary, view.withheld)
     if (revisions := view.tables.get("revisions")) is not None:
         yield Section("The largest revisions", [Listing(revisions.head(15))] if revisions.height else ["None."])
+    if {"fits", "weights"} <= view.tables.keys() and (charts := _flagged_weight_charts(view.tables, summary)):
+        yield Section("Weights in flagged periods", [WEIGHTS_NOTE, Gallery(charts)])
+
+
+def _flagged_weight_charts(tables: Mapping[str, pl.DataFrame], summary: Mapping[str, Any]) -> list[Chart]:
+    """For the worst findings, the fit to which the first unit that they name belongs."""
+    weights, keys = tables["weights"], [*summary["group_columns"], "period"]
+    first_named = pl.col("units").str.split("; ").list.first().alias(weights.columns[0])
+    worst = tables["review"].head(MOST_REVIEWED).select(first_named, "period")
+    fits = worst.join(weights, worst.columns, maintain_order="left").select(keys).unique(maintain_order=True)
+    drawn = fits.join(tables["fits"], keys, "semi", maintain_order="left").head(MOST_WEIGHT_CHARTS)
+    return [weight_chart(tables, summary, tuple(group), period, show_units=True) for *group, period in drawn.rows()]
 
 
 def last_year(series: pl.DataFrame) -> pl.DataFrame:
@@ -181,3 +194,42 @@ def cells_section(shown: pl.DataFrame, summary: Mapping[str, Any], withheld: int
     }
     band = ["The bands are 95% intervals."] if "level_se" in shown else []
     return Section("Cells", [*note, *band, Picker(data)])
+
+
+def cell_chart(tables: Mapping[str, pl.DataFrame], summary: Mapping[str, Any], cell: tuple[object, ...]) -> Chart:
+    """The series of the cell with these codes or, with none, of the overall total."""
+    whole = tables["totals"].filter(total="all")
+    rows = _chosen(tables["estimates"], summary["cell_columns"], cell, "cell") if cell else whole
+    return series_chart(rows, cell_name(cell) or "All cells", summary["columns"]["value"])
+
+
+def weight_chart(
+    tables: Mapping[str, pl.DataFrame],
+    summary: Mapping[str, Any],
+    group: tuple[object, ...],
+    period: str,
+    *,
+    show_units: bool,
+) -> Chart:
+    """Weight against residual in one fit-by group."""
+    if "fits" not in tables:
+        raise InputError("This result has no fitted weights to draw: only the smoothing methods of estimate do.")
+    if period not in summary["periods"][1:]:
+        raise InputError(f"There is no link for {period!r}. {suggestion(str(period), summary['periods'][1:])}")
+    weights = tables["weights"].filter(pl.col("period") == period)
+    rows = _chosen(weights, summary["group_columns"], group, "group")
+    title, value = f"{cell_name(group)}, {period}", summary["columns"]["value"]
+    if not show_units:
+        return curve_chart(rounded_curve(rows), title, value)
+    named = tables["review"].filter(pl.col("period") == period)["units"].str.split("; ").explode()
+    return units_chart(rows, named, title, value)
+
+
+def _chosen(table: pl.DataFrame, columns: list[str], codes: tuple[object, ...], kind: str) -> pl.DataFrame:
+    if len(codes) != len(columns):
+        raise InputError(f"A {kind} is named by {listing(columns)}, in that order, but {len(codes)} codes were given.")
+    rows = table.filter(pl.col(name) == str(code) for name, code in zip(columns, codes, strict=True))
+    if rows.is_empty():
+        known = map(cell_name, table.select(columns).unique(maintain_order=True).rows())
+        raise InputError(f"There is no {kind} {cell_name(codes)!r}. {suggestion(cell_name(codes), known)}")
+    return rows

@@ -21,7 +21,8 @@ from stratune.charts.chart import (
     layer,
 )
 from stratune.charts.page import Gallery, Listing, Section
-from stratune.charts.places import Places
+from stratune.charts.places import Places, locate
+from stratune.core.errors import InputError
 
 OBJECTIVES = {"trace-w": "Trace(W)", "between-psu": "Between-PSU variance"}
 MOST_PANELS = 16
@@ -217,3 +218,43 @@ def tradeoff_chart(table: pl.DataFrame, objective: str) -> Chart:
     x, y = amount(across, titles[across], axis={"tickMinStep": 1}), amount("objective_value", OBJECTIVES[objective])
     marks = layer(table, "line", {"color": BLUE, "point": {"color": BLUE}}, x=x, y=y, **key)
     return chart("The trade-off", "Lower is more homogeneous.", width=WIDTH, height=240, **marks)
+
+
+def tradeoff_sections(tables: Tables, summary: Mapping[str, Any], overview: pl.DataFrame) -> Iterator[Section]:
+    """The page of `tradeoff`."""
+    notes = tables["tradeoff"]["note"].drop_nulls().to_list()
+    yield Section(
+        "The objective in each case",
+        [tradeoff_chart(tables["tradeoff"], summary["objective"]), Listing(overview), *notes],
+    )
+
+
+def places(tables: Tables, summary: Mapping[str, Any]) -> Places:
+    """Where the PSUs of `stratify` lie."""
+    own = pl.col(summary["columns"][summary["settings"]["id"]])
+    psus = tables["assignment"].select("stratum", id=own, psu=own, selected=False)
+    return locate(psus, psus, tables["assignment"], tables)
+
+
+def strata_map(places: Places, tables: Tables, numbers: tuple[int, ...]) -> Chart:
+    """All the strata or, close up, those with the given numbers."""
+    known = tables["strata"]
+    if not numbers:
+        return maps.overview_map(places, maps.panels(places, known))
+    if len(numbers) > len(COLOURS) or not set(numbers) <= set(known["stratum"]):
+        raise InputError(f"A close-up takes at most {len(COLOURS)} strata, numbered from 1 to {known.height}.")
+    return maps.panel_map(places, maps.MapPanel("", sorted(set(numbers))), maps.MOST_POINTS)
+
+
+def strata_sections(tables: Tables, summary: Mapping[str, Any]) -> Iterator[Section]:
+    """The page of `stratify`."""
+    yield map_section(places(tables, summary), tables["strata"])
+    yield from quality_sections(tables, summary)
+    columns, settings = summary["columns"], summary["settings"]
+    shown = [columns[settings["id"]], *filter(None, [columns.get(settings["size"])])]
+    yield members_section(tables["assignment"], shown, [columns[name] for name in settings["variables"]], tables)
+
+
+def tradeoff_curve(tables: Tables, summary: Mapping[str, Any]) -> Chart:
+    """The chart of `tradeoff`."""
+    return tradeoff_chart(tables["tradeoff"], summary["objective"])

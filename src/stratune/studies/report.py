@@ -6,9 +6,12 @@ from typing import Any
 import polars as pl
 
 from stratune.business.disclosure.public import public_scores, unsafe_extremes
+from stratune.charts import maps
 from stratune.charts.chart import GREY, INK, ORANGE, WIDTH, Chart, Spec, amount, category, chart, keyed, layer
 from stratune.charts.page import Listing, Section
+from stratune.charts.places import locate
 from stratune.core.labels import unused_name
+from stratune.strata.report import Tables
 from stratune.studies.criteria import PAPER_STATISTICS
 
 CAPTIONS = {
@@ -121,3 +124,68 @@ def extreme_cells(cells: pl.DataFrame, keys: list[str], summary: Mapping[str, An
         Listing(table.reverse().head(count), f"Worst for {best}{against}"),
     ]
     yield Section("The best and worst cells", [note, *(listings if count else [])])
+
+
+def evaluation_errors(tables: Tables, summary: Mapping[str, Any]) -> Chart:
+    """The spread of each method's errors over the cells."""
+    return error_chart(tables["tables"].filter(scope="cells"), summary["settings"]["value"])
+
+
+def evaluation_coverage(tables: Tables) -> Chart:
+    """Coverage in the cells and in each kind of total."""
+    coverage = tables["tables"].filter(criterion="coverage")
+    return coverage_chart(coverage.group_by("method", "scope", maintain_order=True).agg(coverage=pl.col("mean").mean()))
+
+
+def simulation_coverage(tables: Tables) -> Chart:
+    """Coverage in each quarter of the cells by sample size."""
+    scope = pl.format(
+        "{} to {} units", *(pl.col(f"{end}_sample_units").round().cast(pl.Int64) for end in ("min", "max"))
+    )
+    return coverage_chart(tables["by_size"].select("method", "coverage", scope=scope))
+
+
+def evaluation_sections(tables: Tables, summary: Mapping[str, Any], overview: pl.DataFrame) -> Iterator[Section]:
+    """The page of `evaluate`."""
+    scores, value = tables["tables"], summary["settings"]["value"]
+    yield Section("Errors in the cells", [Listing(overview), evaluation_errors(tables, summary)])
+    protected = None if summary["settings"]["show_units"] else tables["cells"]
+    yield paper_tables(scores.filter(scope="cells"), value, protected=protected)
+    totals = scores.filter(criterion="change_error").pivot("scope", index=["benchmark_period", "method"], values="mean")
+    yield Section("Errors in totals", [Listing(totals, f"Mean absolute error of the change ({value})")])
+    if "coverage" in tables["cells"]:
+        yield Section("Standard errors", [evaluation_coverage(tables)])
+    keys = [*summary["cell_columns"], "benchmark_period"]
+    yield from extreme_cells(tables["cells"], keys, summary)
+
+
+def simulation_sections(tables: Tables, summary: Mapping[str, Any], overview: pl.DataFrame) -> Iterator[Section]:
+    """The page of `simulate`."""
+    value = summary["settings"]["value"]
+    yield Section("Errors in the cells", [Listing(overview), error_chart(tables["tables"], value)])
+    figures = ["method", "bias", "bias_mc_error", "rmse", "rmse_mc_error", "rmse_ratio"]
+    by_size = tables["by_size"].sort("quarter", maintain_order=True).select("quarter", *figures)
+    by_total = tables["by_total"].sort("total", maintain_order=True).select("total", *figures)
+    yield Section(
+        "By size of sample, and in totals",
+        [
+            f"Errors of the change ({value}), each with its Monte Carlo error. The ratio is to the first method.",
+            Listing(by_size, "Cells, from the quarter with the smallest samples to that with the largest"),
+            Listing(by_total, "Totals"),
+        ],
+    )
+    protected = None if summary["settings"]["show_units"] else tables["cells"]
+    yield paper_tables(tables["tables"], value, protected=protected)
+    if summary["coverage_samples"]:
+        yield Section("Standard errors", [simulation_coverage(tables)])
+    yield from extreme_cells(tables["cells"], summary["cell_columns"], summary)
+
+
+def demo_sections(tables: Tables) -> Iterator[Section]:
+    """The page of `demo`."""
+    assignment = tables["assignment"]
+    psus = assignment.select("stratum", "id", psu="id", selected=False)
+    strata = [maps.MapPanel("", assignment["stratum"].unique().sort().to_list())]
+    yield Section("Design", [Listing(tables["solvers"]), maps.overview_map(locate(psus, psus, assignment, {}), strata)])
+    yield Section("Estimation", [error_chart(tables["estimators"], "employment")])
+    yield paper_tables(tables["estimators"], "employment", protected=None)
