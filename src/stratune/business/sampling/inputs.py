@@ -11,7 +11,7 @@ from stratune.business.panel import BusinessPanel
 from stratune.business.sampling.employers import SamplingFrame
 from stratune.business.sampling.permanent_numbers import Keys, id_keys
 from stratune.business.sampling.settings import SampleDesignSettings
-from stratune.core.arrays import Floats, Ints
+from stratune.core.arrays import Bools, Floats, Ints
 from stratune.core.errors import InputError
 from stratune.core.labels import encode
 from stratune.io import Periods, Table, refuse_totals
@@ -73,6 +73,34 @@ def read_frame_input(
     unknown = np.broadcast_to(np.int64(0), len(row))
     panel = BusinessPanel(unit, period, unknown, unknown, np.broadcast_to(1.0, len(row)), {value: values})
     return FrameInput(table, row, panel, np.append(cluster, -1)[place[unit]], frame, names, groups)
+
+
+def own_numbers(source: FrameInput, column: str) -> Floats:
+    """The frame's own random number for each sampling unit."""
+    table = source.table
+    listed = (source.panel.period == 0) & (source.sampling_unit >= 0)
+    rows, owner = source.row[listed], source.sampling_unit[listed]
+    given = table.numbers(column, allow_missing=True)
+    numbers, bad = np.zeros(source.names.height), np.zeros(len(given), dtype=bool)
+    numbers[owner] = given[rows]
+    bad[rows] = ~((given[rows] >= 0) & (given[rows] <= 1))
+    table.refuse(bad, column, "is not a number from 0 to 1")
+    bad[rows] = numbers[owner] != given[rows]
+    table.refuse(bad, column, "differs within a cluster", "A firm that is drawn whole has one random number.")
+    bad[rows] = _not_random(numbers)[owner]
+    cure = "Ties would be drawn in order of id. Give each unit a random number with all its digits, or leave out --prn."
+    table.refuse(bad, column, "is the same for more units than chance allows", cure)
+    return numbers
+
+
+def _not_random(numbers: Floats) -> Bools:
+    """Those that more units share than rounding explains. A repeated 0 or 1 usually means "not yet assigned"."""
+    distinct, place, counts = np.unique(numbers, return_inverse=True, return_counts=True)
+    usual = np.median(counts)
+    most = min(3 + len(numbers) / 100, 10 + 3 * usual)
+    by_rounding = len(numbers) * np.diff(distinct).min(initial=1)
+    at_ends = np.isin(distinct, (0, 1)) & (counts > (1 if by_rounding < 0.05 else 3 + 2 * by_rounding))
+    return np.asarray(((counts > most) | at_ends | (len(distinct) == 1 < len(numbers)))[place])
 
 
 def _history(place: Ints, period: Ints, values: Floats) -> Floats:
