@@ -612,7 +612,7 @@ def simulate(
         benchmark_period: The period of the frame and the first level; by default a year before the last.
         horizon: Periods to estimate; by default up to a year.
         methods: The estimators to compare. Choices: loess, spline, bayes, composite, loess-published, spline-published, bayes-published, robust, conditional-bias, design-weights. Default: design-weights,robust,loess.
-        samples: Samples to draw. Default: 100.
+        samples: Samples to draw, up to a million. Default: 100.
         coverage_samples: How many of the samples also get standard errors, which cost a refit per replicate. Default: 20.
         stratum: Strata that standard errors assume, among --by and size_class; by default all of them.
         weight: As in evaluate. The design gives every sample its weights, under this name. Choices: weight. Default: weight.

@@ -33,7 +33,7 @@ class SimulateSettings(DisclosureSettings, SampleDesignSettings, EstimatorSettin
     methods: Several[Method] = Field(
         default=("design-weights", "robust", "loess"), min_length=1, description="The estimators to compare."
     )
-    samples: int = Field(default=100, ge=3, description="Samples to draw.")
+    samples: int = Field(default=100, ge=3, le=1_000_000, description="Samples to draw, up to a million.")
     coverage_samples: NonNegativeInt = Field(
         default=20, description="How many of the samples also get standard errors, which cost a refit per replicate."
     )

@@ -5,12 +5,12 @@ import polars as pl
 
 from stratune.business.sampling.description import plan_headline, plan_warnings, strata_table
 from stratune.business.sampling.employers import SamplePlan, plan_sample
-from stratune.business.sampling.inputs import FrameInput, coded, read_frame_input
+from stratune.business.sampling.inputs import FrameInput, coded, own_numbers, read_frame_input
 from stratune.business.sampling.permanent_numbers import permanent_numbers
 from stratune.business.sampling.result import SampleResult
 from stratune.business.sampling.settings import SampleSettings
 from stratune.commands.command import build_result, command
-from stratune.core.arrays import Bools, Floats
+from stratune.core.arrays import Bools
 from stratune.core.errors import InputError
 from stratune.core.labels import beside
 from stratune.core.periods import Calendar
@@ -37,7 +37,7 @@ def sample(settings: SampleSettings) -> SampleResult:
     rules = settings.design
     plan = plan_sample(source.frame, rules)
     if settings.prn:
-        seed, numbers = None, _own_numbers(source, settings.prn)
+        seed, numbers = None, own_numbers(source, settings.prn)
     else:
         seed = seed_to_record(settings.seed)
         numbers = permanent_numbers(source.keys, seed)
@@ -80,21 +80,6 @@ def _read_frame(settings: SampleSettings) -> tuple[Table, Periods, int]:
             "that serves as the frame with --benchmark-period."
         )
     return table, periods, first
-
-
-def _own_numbers(source: FrameInput, column: str) -> Floats:
-    """The frame's own random number for each sampling unit."""
-    table = source.table
-    listed = (source.panel.period == 0) & (source.sampling_unit >= 0)
-    rows, owner = source.row[listed], source.sampling_unit[listed]
-    given = table.numbers(column, allow_missing=True)
-    numbers, bad = np.zeros(source.names.height), np.zeros(len(given), dtype=bool)
-    numbers[owner] = given[rows]
-    bad[rows] = ~((given[rows] >= 0) & (given[rows] <= 1))
-    table.refuse(bad, column, "is not a number from 0 to 1")
-    bad[rows] = numbers[owner] != given[rows]
-    table.refuse(bad, column, "differs within a cluster", "A firm that is drawn whole has one random number.")
-    return numbers
 
 
 def _sample_table(source: FrameInput, plan: SamplePlan, selected: Bools, settings: SampleSettings) -> pl.DataFrame:

@@ -5,12 +5,10 @@ from typing import Any
 
 import polars as pl
 
-from stratune.charts import maps
-from stratune.charts.page import Listing, Section
-from stratune.charts.places import locate
+from stratune.charts.page import Section
 from stratune.commands.result import Result
 from stratune.io import Format
-from stratune.studies import report as scores
+from stratune.studies import report as drawing
 
 
 class DemoResult(Result):
@@ -52,14 +50,7 @@ class DemoResult(Result):
         return {name: text.replace('.csv"', f'.{format}"') for name, text in self.summary["designs"].items()}
 
     def sections(self) -> Iterator[Section]:
-        assignment = self.tables["assignment"]
-        psus = assignment.select("stratum", "id", psu="id", selected=False)
-        strata = [maps.MapPanel("", assignment["stratum"].unique().sort().to_list())]
-        yield Section(
-            "Design", [Listing(self.tables["solvers"]), maps.overview_map(locate(psus, psus, assignment, {}), strata)]
-        )
-        yield Section("Estimation", [scores.error_chart(self.tables["estimators"], "employment")])
-        yield scores.paper_tables(self.tables["estimators"], "employment", protected=None)
+        return drawing.demo_sections(self.tables)
 
     def _errors(self) -> pl.DataFrame:
         return self.tables["estimators"].filter(criterion="change_error").select("method", "median")

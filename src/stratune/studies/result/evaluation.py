@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from stratune.charts.chart import Chart
-from stratune.charts.page import Listing, Section
+from stratune.charts.page import Section
 from stratune.charts.wording import worded
 from stratune.commands.result import Result
 from stratune.core.errors import InputError
@@ -52,26 +52,14 @@ class EvaluateResult(Result):
 
     def error_chart(self) -> Chart:
         """The spread of each method's errors over the cells."""
-        return drawing.error_chart(self.tables["tables"].filter(scope="cells"), self.settings["value"])
+        return drawing.evaluation_errors(self.tables, self.summary)
 
     def coverage_chart(self) -> Chart:
         """How often the 95% intervals of the change hold the truth."""
         coverage = self.tables["tables"].filter(criterion="coverage")
         if coverage.is_empty():
             raise InputError("There are no intervals to check: evaluate with stratum= for standard errors.")
-        means = coverage.group_by("method", "scope", maintain_order=True).agg(coverage=pl.col("mean").mean())
-        return drawing.coverage_chart(means)
+        return drawing.evaluation_coverage(self.tables)
 
     def sections(self) -> Iterator[Section]:
-        tables, value = self.tables["tables"], self.settings["value"]
-        yield Section("Errors in the cells", [Listing(self.overview()), self.error_chart()])
-        protected = None if self.settings["show_units"] else self.tables["cells"]
-        yield drawing.paper_tables(tables.filter(scope="cells"), value, protected=protected)
-        totals = tables.filter(criterion="change_error").pivot(
-            "scope", index=["benchmark_period", "method"], values="mean"
-        )
-        yield Section("Errors in totals", [Listing(totals, f"Mean absolute error of the change ({value})")])
-        if "coverage" in self.tables["cells"]:
-            yield Section("Standard errors", [self.coverage_chart()])
-        keys = [*self.summary["cell_columns"], "benchmark_period"]
-        yield from drawing.extreme_cells(self.tables["cells"], keys, self.summary)
+        return drawing.evaluation_sections(self.tables, self.summary, self.overview())

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from stratune.charts.chart import Chart
-from stratune.charts.page import Listing, Section
+from stratune.charts.page import Section
 from stratune.commands.result import Result
 from stratune.core.errors import InputError
 from stratune.studies import report as drawing
@@ -84,27 +84,7 @@ class SimulateResult(Result):
         """How often the 95% intervals of the change hold the truth, in each quarter of the cells by sample size."""
         if not self.summary["coverage_samples"]:
             raise InputError("There are no intervals to check: simulate with coverage_samples= above 0.")
-        scope = pl.format(
-            "{} to {} units", *(pl.col(f"{end}_sample_units").round().cast(pl.Int64) for end in ("min", "max"))
-        )
-        return drawing.coverage_chart(self.tables["by_size"].select("method", "coverage", scope=scope))
+        return drawing.simulation_coverage(self.tables)
 
     def sections(self) -> Iterator[Section]:
-        tables, value = self.tables, self.settings["value"]
-        yield Section("Errors in the cells", [Listing(self.overview()), self.error_chart()])
-        figures = ["method", "bias", "bias_mc_error", "rmse", "rmse_mc_error", "rmse_ratio"]
-        by_size = tables["by_size"].sort("quarter", maintain_order=True).select("quarter", *figures)
-        by_total = tables["by_total"].sort("total", maintain_order=True).select("total", *figures)
-        yield Section(
-            "By size of sample, and in totals",
-            [
-                f"Errors of the change ({value}), each with its Monte Carlo error. The ratio is to the first method.",
-                Listing(by_size, "Cells, from the quarter with the smallest samples to that with the largest"),
-                Listing(by_total, "Totals"),
-            ],
-        )
-        protected = None if self.settings["show_units"] else tables["cells"]
-        yield drawing.paper_tables(tables["tables"], value, protected=protected)
-        if self.summary["coverage_samples"]:
-            yield Section("Standard errors", [self.coverage_chart()])
-        yield from drawing.extreme_cells(tables["cells"], self.summary["cell_columns"], self.summary)
+        return drawing.simulation_sections(self.tables, self.summary, self.overview())
