@@ -7,16 +7,11 @@ from typing import Any
 import polars as pl
 
 from stratune.business import report as drawing
-from stratune.business.disclosure.public import PublicView, public_view, rounded_curve
-from stratune.business.estimators.guarded import SMALLEST_MODELLED
-from stratune.business.layout import cell_name
+from stratune.business.disclosure.public import PublicView, public_view
 from stratune.charts.chart import Chart
-from stratune.charts.page import Gallery, Section
+from stratune.charts.page import Section
 from stratune.charts.wording import signed, worded
 from stratune.commands.result import Result
-from stratune.core.errors import InputError, listing, suggestion
-
-MOST_WEIGHT_CHARTS = 6
 
 
 class EstimateResult(Result):
@@ -53,33 +48,18 @@ class EstimateResult(Result):
 
     def series_chart(self, *cell: object) -> Chart:
         """Level and change with their 95% intervals, for the cell with these codes or, with none, the overall total."""
-        rows = _chosen(self.tables["estimates"], self.summary["cell_columns"], cell, "cell") if cell else self._whole
-        return drawing.series_chart(rows, cell_name(cell) or "All cells", self.summary["columns"]["value"])
+        return drawing.cell_chart(self.tables, self.summary, cell)
 
     def weight_chart(self, *group: object, period: str, show_units: bool = False) -> Chart:
         """Weight against residual in the fit-by group with these codes. Without `show_units`, the curve alone."""
-        if "fits" not in self.tables:
-            raise InputError("This result has no fitted weights to draw: only the smoothing methods of estimate do.")
-        if period not in self.summary["periods"][1:]:
-            raise InputError(f"There is no link for {period!r}. {suggestion(str(period), self.summary['periods'][1:])}")
-        weights = self.tables["weights"].filter(pl.col("period") == period)
-        rows = _chosen(weights, self.summary["group_columns"], group, "group")
-        title, value = f"{cell_name(group)}, {period}", self.summary["columns"]["value"]
-        if not show_units:
-            return drawing.curve_chart(rounded_curve(rows), title, value)
-        named = self.tables["review"].filter(pl.col("period") == period)["units"].str.split("; ").explode()
-        return drawing.units_chart(rows, named, title, value)
+        return drawing.weight_chart(self.tables, self.summary, group, period, show_units=show_units)
 
     def report_conclusion(self) -> list[str]:
         withheld = self._public.total is None
         return ["The total is withheld under the disclosure rules." if withheld else self._headline(), *self._details()]
 
     def sections(self) -> Iterator[Section]:
-        yield from drawing.sections(self._public, self.summary)
-        if "fits" in self.tables and (charts := self._flagged_weight_charts(self._public.tables["review"])):
-            yield Section(
-                "Weights in flagged periods", [drawing.WEIGHTS_NOTE[self.settings["show_units"]], Gallery(charts)]
-            )
+        return drawing.sections(self._public, self.summary)
 
     def _headline(self) -> str:
         latest = self._whole.row(-1, named=True)
@@ -108,27 +88,6 @@ class EstimateResult(Result):
     @cached_property
     def _public(self) -> PublicView:
         return public_view(self.tables, self.cell_columns, show_units=self.settings["show_units"])
-
-    def _flagged_weight_charts(self, review: pl.DataFrame) -> list[Chart]:
-        """For the worst findings, the fit to which the first unit that they name belongs."""
-        weights, show_units = self.tables["weights"], self.settings["show_units"]
-        keys = [*self.summary["group_columns"], "period"]
-        first_named = pl.col("units").str.split("; ").list.first().alias(weights.columns[0])
-        worst = review.head(drawing.MOST_REVIEWED).select(first_named, "period")
-        fits = worst.join(weights, worst.columns, maintain_order="left").select(keys).unique(maintain_order=True)
-        modelled = self.tables["fits"].filter(show_units | (pl.col("matched_units") >= SMALLEST_MODELLED))
-        drawn = fits.join(modelled, keys, "semi", maintain_order="left").head(MOST_WEIGHT_CHARTS)
-        return [self.weight_chart(*group, period=period, show_units=show_units) for *group, period in drawn.rows()]
-
-
-def _chosen(table: pl.DataFrame, columns: list[str], codes: tuple[object, ...], kind: str) -> pl.DataFrame:
-    if len(codes) != len(columns):
-        raise InputError(f"A {kind} is named by {listing(columns)}, in that order, but {len(codes)} codes were given.")
-    rows = table.filter(pl.col(name) == str(code) for name, code in zip(columns, codes, strict=True))
-    if rows.is_empty():
-        known = map(cell_name, table.select(columns).unique(maintain_order=True).rows())
-        raise InputError(f"There is no {kind} {cell_name(codes)!r}. {suggestion(cell_name(codes), known)}")
-    return rows
 
 
 class RebenchmarkResult(EstimateResult):
