@@ -20,6 +20,16 @@ class Overrides(NamedTuple):
     atypical: Bools
     weight: Floats
     """The link weight, or NaN to leave it to the method."""
+    confirmed: Bools
+    """Reports that are right, however far they are from the unit's usual value."""
+    moved: Bools
+    """Reports with which a unit takes its level to a new cell."""
+
+    @classmethod
+    def none(cls, rows: int) -> "Overrides":
+        """No decisions, in arrays that can be filled in."""
+        excluded, atypical, confirmed, moved = np.zeros((4, rows), dtype=bool)
+        return cls(excluded, atypical, np.full(rows, np.nan), confirmed, moved)
 
     @property
     def fixed(self) -> Bools:

@@ -7,6 +7,7 @@ import numpy as np
 from stratune.business.pairs import MatchedPairs
 from stratune.business.panel import BusinessPanel
 from stratune.core.arrays import Bools, Floats, Ints
+from stratune.core.sums import ratio
 
 GAMMA = 0.5
 
@@ -18,6 +19,10 @@ class FayReplicates(NamedTuple):
     column: Ints
     swing: Floats
     """√(n₂ / n₁) in the first half and −√(n₁ / n₂) in the second."""
+    response: Floats
+    """ρ: the share of the units like this row's that can be matched in its period."""
+    freedom: int
+    """The degrees of freedom: one for each column in use."""
     alone: int
     """The number of clusters, certainty ones apart, that had no other to pair with."""
 
@@ -29,11 +34,23 @@ class FayReplicates(NamedTuple):
             f"{self.alone:,}. Each is perturbed alone, which overstates its variance."
         ] * bool(self.alone)
 
+    @property
+    def signs(self) -> Floats:
+        """The Hadamard matrix: (−1) to the number of bits that a replicate and a column have in common."""
+        numbers = np.arange(self.size)
+        return np.asarray(1.0 - 2 * (np.bitwise_count(numbers[:, None] & numbers) % 2))
+
+    def swings(self, rows: Ints, weights: Floats) -> Floats:
+        """γ √(1 − ρ / w) × swing, for some rows of the panel."""
+        return np.asarray(GAMMA * np.sqrt(1 - self.response[rows] / weights) * self.swing[rows])
+
+    def row_factors(self, rows: Ints, weights: Floats, replicate: int) -> Floats:
+        """How many times each of these rows counts in a replicate."""
+        return np.asarray(1 + self.signs[replicate][self.column[rows]] * self.swings(rows, weights))
+
     def factors(self, pairs: MatchedPairs, replicate: int) -> Floats:
-        """Each pair's factor 1 ± γ √(1 − 1 / w) × swing. The sign is (−1)^(bits common to replicate and column)."""
-        signs = 1.0 - 2 * (np.bitwise_count(np.arange(self.size) & replicate) % 2)
-        following = signs[self.column[pairs.report]] * self.swing[pairs.report]
-        return np.asarray(1 + GAMMA * np.sqrt(1 - 1 / pairs.weight) * following)
+        """How many times each pair counts in a replicate."""
+        return self.row_factors(pairs.report, pairs.weight, replicate)
 
 
 def split_halves(panel: BusinessPanel, replicates: int) -> FayReplicates | None:
@@ -57,9 +74,35 @@ def split_halves(panel: BusinessPanel, replicates: int) -> FayReplicates | None:
     column, swing = np.zeros(cluster.max() + 1, dtype=np.int64), np.zeros(cluster.max() + 1)
     column[clusters] = 1 + (np.cumsum(leads) - 1) % (replicates - 1)
     swing[clusters] = swings
+    freedom = int(np.clip(np.count_nonzero(leads), 1, replicates - 1))
     return FayReplicates(
-        replicates, column[cluster], swing[cluster], int(np.count_nonzero((count == 1) & ~certain[ranked]))
+        replicates,
+        column[cluster],
+        swing[cluster],
+        _response_rates(panel),
+        freedom,
+        int(np.count_nonzero((count == 1) & ~certain[ranked])),
     )
+
+
+def _response_rates(panel: BusinessPanel) -> Floats:
+    """Response is taken to be a second phase of sampling, within each cell's certainty units and within its others.
+
+    A unit whose last report was zero has closed, and is no longer expected to report.
+    """
+    classes, periods = 2 * (panel.cell.max() + 1), panel.period.max() + 1
+    slot = panel.period * classes + 2 * panel.cell + (panel.weight == 1)
+    follows, goes_on = panel.follows(), np.append(np.diff(panel.unit) == 0, False)
+    until = np.where(panel.value > 0, np.where(goes_on, np.roll(panel.period, -1), periods), panel.period + 1)
+
+    def counts(slots: Ints) -> Floats:
+        return np.bincount(slots, minlength=(periods + 1) * classes).reshape(-1, classes).astype(np.float64)
+
+    silent = until > panel.period + 1
+    missing = (counts(slot[silent] + classes) - counts((slot + (until - panel.period) * classes)[silent])).cumsum(
+        axis=0
+    )
+    return np.asarray(ratio(counts(slot[follows]), counts(slot) + missing, 1.0).take(slot))
 
 
 def _first_reports(panel: BusinessPanel, cluster: Ints) -> Ints:
@@ -88,3 +131,26 @@ def _pairs(rank: Ints, count: Ints) -> tuple[Bools, Floats]:
     leads = (rank % 2 == 0) & ~(in_triple & (rank == count - 1))
     swings = np.where(in_triple, np.where(leads, 2**0.5, -(0.5**0.5)), np.where(leads, 1.0, -1.0))
     return leads, swings
+
+
+class ReplicateEstimates(NamedTuple):
+    """The cells' levels in the full sample and in each replicate, from which any figure gets its error."""
+
+    full: Floats
+    """By period and cell."""
+    replicates: Floats
+    """By replicate, period and cell. Fay's come first, and any that follow carry the allowances."""
+    size: int
+    """The number k of Fay's replicates."""
+    freedom: int
+
+    def standard_error(self, figure: Floats, replicated: Floats) -> Floats:
+        """√(Σ (θ_a − θ)² / (γ² k)), from a figure and its value in each replicate."""
+        return np.asarray(np.sqrt(((replicated - figure) ** 2).sum(axis=0) / (GAMMA**2 * self.size)))
+
+    @property
+    def t_value(self) -> float:
+        """A 95% interval reaches this many standard errors to either side."""
+        from scipy.special import stdtrit
+
+        return float(stdtrit(self.freedom, 0.975))

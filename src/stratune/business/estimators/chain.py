@@ -5,11 +5,15 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from stratune.business.allowances import with_allowances
 from stratune.business.estimators.protocol import Borrowing, Estimates, Estimator, Replicate, Tuning, Weighting
 from stratune.business.estimators.reconciliation import Reconciler
 from stratune.business.links import Links, cell_links, link_residuals
 from stratune.business.pairs import MatchedPairs
+from stratune.business.replicates import FayReplicates, ReplicateEstimates
 from stratune.core.arrays import Bools, Floats
+from stratune.core.jobs import thread_map
+from stratune.core.progress import progress
 from stratune.smoothers.groups import join_fits
 
 
@@ -31,6 +35,27 @@ class LinkRelative:
 
     def replicate(self, pairs: MatchedPairs, estimates: Estimates, factors: Floats) -> Replicate:
         return Replicate(factors, pairs.weight)
+
+    def replicates(self, pairs: MatchedPairs, estimates: Estimates, fay: FayReplicates) -> ReplicateEstimates:
+        own = self.rerun(pairs, estimates, fay)
+        if self.unbiased:
+            return with_allowances(own, own, estimates)
+        design = LinkRelative("design-weights", tuning=self.tuning)
+        return with_allowances(own, design.rerun(pairs, design.estimate(pairs), fay), estimates)
+
+    def rerun(self, pairs: MatchedPairs, estimates: Estimates, fay: FayReplicates) -> ReplicateEstimates:
+        """Run the whole estimator again in each replicate."""
+        one_core = self.tuned(self.tuning._replace(jobs=1))
+        with progress("Replicates", fay.size) as advance:
+
+            def level(number: int) -> Floats:
+                found = one_core.estimate(pairs, self.replicate(pairs, estimates, fay.factors(pairs, number))).level
+                advance(1)
+                return found
+
+            return ReplicateEstimates(
+                estimates.level, np.stack(thread_map(level, range(fay.size), self.tuning.jobs)), fay.size, fay.freedom
+            )
 
     def rival(self) -> Estimator | None:
         return None
@@ -66,7 +91,7 @@ class LinkRelative:
             if reconciler:
                 adjustment[period] = reconciler.adjustment(level[period - 1], linked, period)
             level[period] = np.maximum(linked + adjustment[period] + pairs.births[period], 0)
-        return Estimates(level, adjustment if reconciler else None, links, weighting, borrowing)
+        return Estimates(level, adjustment if reconciler else None, links, weighting, borrowing, pairs)
 
     def _weighting(self, pairs: MatchedPairs, replicate: Replicate) -> Weighting:
         """The method's weights, and then the analyst's overrides."""

@@ -1,11 +1,14 @@
 """What every estimator takes and gives."""
 
+from collections.abc import Mapping
 from typing import ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 
 from stratune.business.links import Links
 from stratune.business.pairs import MatchedPairs
+from stratune.business.replicates import FayReplicates, ReplicateEstimates
+from stratune.business.screening import Screening
 from stratune.core.arrays import Bools, Floats
 from stratune.core.sums import lagged
 from stratune.smoothers.options import GroupFits, Model, SmootherOptions
@@ -47,6 +50,13 @@ class Estimates(NamedTuple):
     links: Links
     weighting: Weighting
     borrowing: Borrowing | None
+    pairs: MatchedPairs
+    """The pairs that the method linked by, with which `weighting` is aligned."""
+    screening: Screening | None = None
+    parts: Mapping[str, Floats] | None = None
+    """Named parts that add up to each change."""
+    births: Floats | None = None
+    """What was added for births in each period, where the method forecast them."""
 
     @property
     def before(self) -> Floats:
@@ -91,8 +101,8 @@ class Estimator(Protocol):
     ) -> Estimates:
         """The levels. `frozen` holds early ones that must stay as they are."""
 
-    def replicate(self, pairs: MatchedPairs, estimates: Estimates, factors: Floats) -> Replicate:
-        """The sample as it sees it when each pair counts so many times."""
+    def replicates(self, pairs: MatchedPairs, estimates: Estimates, fay: FayReplicates) -> ReplicateEstimates:
+        """Its levels in each replicate, from which any figure gets its standard error."""
 
     def rival(self) -> "Estimator | None":
         """A similar method, whose disagreement is a reason for review."""

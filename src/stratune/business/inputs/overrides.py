@@ -36,7 +36,7 @@ def read_overrides(table: Table, sample: Table, panel: BusinessPanel, settings: 
         table.refuse((action != "weight") & ~np.isnan(weight), "link_weight", 'is given without the action "weight"')
 
     count = len(panel.unit)
-    overrides = Overrides(np.zeros(count, dtype=bool), np.zeros(count, dtype=bool), np.full(count, np.nan))
+    overrides = Overrides.none(count)
     overrides.excluded[rows] = action == "exclude"
     overrides.atypical[rows] = action == "atypical"
     overrides.weight[rows] = np.where(action == "keep", panel.weight[rows], weight)
