@@ -5,12 +5,11 @@ from typing import Any
 
 import polars as pl
 
-from stratune.area.report import overlap_chart, variance_chart
+from stratune.area import report as drawing
 from stratune.charts.chart import Chart
-from stratune.charts.page import Listing, Section
-from stratune.charts.places import Places, locate
+from stratune.charts.page import Section
+from stratune.charts.places import Places
 from stratune.core.errors import InputError
-from stratune.strata import report as drawing
 from stratune.strata.result import DrawnStrata, comparison_sentences, quality_sentences
 
 METHOD_NAMES = {"ohlsson": "Ohlsson's method", "ernst": "Ernst's programme", "independent": "Independent selection"}
@@ -84,33 +83,16 @@ class DesignResult(DrawnStrata):
 
     def variance_chart(self) -> Chart:
         """Each variable's between-PSU CV, beside those of two simpler designs."""
-        return variance_chart(self.tables["variance"])
+        return drawing.variance_chart(self.tables["variance"])
 
     def overlap_chart(self) -> Chart:
         """How much of the earlier sample is kept."""
         if "overlap" not in self.tables:
             raise InputError("There is no earlier sample to overlap with: name its design in previous=.")
-        return overlap_chart(self.summary)
+        return drawing.overlap_chart(self.summary)
 
     def sections(self) -> Iterator[Section]:
-        tables, columns = self.tables, self.summary["columns"]
-        size, names = columns[self.settings["size"]], [name for name in ("psu", "name") if name in tables["psus"]]
-        yield drawing.map_section(self._places(), tables["strata"])
-        yield Section("What the design is worth", [self.variance_chart(), Listing(self.overview())])
-        if "overlap" in tables:
-            changes = pl.DataFrame([self.summary["psu_changes"]])
-            yield Section("Overlap", [self.overlap_chart(), Listing(changes, "PSUs, against the earlier design")])
-        shown = ["stratum", *names, size, "probability", "weight", "variance_stratum", "within_rate", "workload"]
-        yield Section(
-            "The sample", [Listing(tables["sample"].select(name for name in shown if name in tables["sample"]))]
-        )
-        yield from drawing.quality_sections(tables, self.summary)
-        label = pl.concat_str(*names, pl.when("selected").then(pl.lit("(selected)")), separator=" ", ignore_nulls=True)
-        variables = [columns[name] for name in self.settings["variables"]]
-        yield drawing.members_section(tables["psus"].with_columns(label), ["psu", size], variables, tables)
+        return drawing.design_sections(self.tables, self.summary, self.overview())
 
     def _places(self) -> Places:
-        drawn = pl.col("stratum") <= self.summary["n_strata"]
-        own = {"stratum": pl.when(drawn).then("stratum"), "selected": drawn & pl.col("selected")}
-        members, psus = self.tables["members"].select("psu", id=pl.first(), **own), self.tables["psus"]
-        return locate(members, psus.select("psu", **own), psus, self.tables)
+        return drawing.places(self.tables, self.summary)

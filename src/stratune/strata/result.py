@@ -6,10 +6,9 @@ from typing import Any
 
 import polars as pl
 
-from stratune.charts import maps
-from stratune.charts.chart import COLOURS, Chart
-from stratune.charts.page import Listing, Section
-from stratune.charts.places import Places, locate
+from stratune.charts.chart import Chart
+from stratune.charts.page import Section
+from stratune.charts.places import Places
 from stratune.commands.result import Result
 from stratune.core.errors import InputError
 from stratune.strata import report as drawing
@@ -44,12 +43,7 @@ class DrawnStrata(Result):
 
     def map(self, *numbers: int) -> Chart:
         """A map of all the strata or, close up, of at most seven that are given by number."""
-        places, known = self._places(), self.tables["strata"]
-        if not numbers:
-            return maps.overview_map(places, maps.panels(places, known))
-        if len(numbers) > len(COLOURS) or not set(numbers) <= set(known["stratum"]):
-            raise InputError(f"A close-up takes at most {len(COLOURS)} strata, numbered from 1 to {known.height}.")
-        return maps.panel_map(places, maps.MapPanel("", sorted(set(numbers))), maps.MOST_POINTS)
+        return drawing.strata_map(self._places(), self.tables, numbers)
 
     def size_chart(self) -> Chart:
         """Each stratum's size between its bounds."""
@@ -101,19 +95,10 @@ class StratifyResult(DrawnStrata):
         return strata.select("stratum", *group, "count", "size", "deviation", "objective_value")
 
     def sections(self) -> Iterator[Section]:
-        yield drawing.map_section(self._places(), self.tables["strata"])
-        yield from drawing.quality_sections(self.tables, self.summary)
-        columns = self.summary["columns"]
-        size = columns.get(self.settings["size"])
-        shown = [columns[self.settings["id"]], *filter(None, [size])]
-        variables = [columns[name] for name in self.settings["variables"]]
-        yield drawing.members_section(self.tables["assignment"], shown, variables, self.tables)
+        return drawing.strata_sections(self.tables, self.summary)
 
     def _places(self) -> Places:
-        own = pl.col(self.summary["columns"][self.settings["id"]])
-        assignment = self.tables["assignment"]
-        psus = assignment.select("stratum", id=own, psu=own, selected=False)
-        return locate(psus, psus, assignment, self.tables)
+        return drawing.places(self.tables, self.summary)
 
 
 def quality_sentences(summary: Mapping[str, Any]) -> list[str]:
@@ -177,11 +162,10 @@ class TradeoffResult(Result):
 
     def chart(self) -> Chart:
         """The objective against the tolerance or the number of strata."""
-        return drawing.tradeoff_chart(self.tables["tradeoff"], self.summary["objective"])
+        return drawing.tradeoff_curve(self.tables, self.summary)
 
     def sections(self) -> Iterator[Section]:
-        notes = self.tables["tradeoff"]["note"].drop_nulls().to_list()
-        yield Section("The objective in each case", [self.chart(), Listing(self.overview()), *notes])
+        return drawing.tradeoff_sections(self.tables, self.summary, self.overview())
 
 
 def _case(row: dict[str, Any]) -> str:
