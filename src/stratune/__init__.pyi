@@ -48,7 +48,8 @@ def stratify(
     format: Literal['csv', 'parquet', 'xlsx'] = 'csv', report: bool = True, overwrite: bool = False,
     jobs: int | None = None, sheet: Several[str | float] | Mapping[Any, Any] = (),
     encoding: Several[str | float] | Mapping[Any, Any] = (), separator: Several[str | float] | Mapping[Any, Any] = (),
-    header_row: Several[str | float] | Mapping[Any, Any] = (), decimal: Several[str | float] | Mapping[Any, Any] = (),
+    header_row: Several[str | float] | Mapping[Any, Any] = (), rename: Several[str | float] | Mapping[Any, Any] = (),
+    decimal: Several[str | float] | Mapping[Any, Any] = (),
     period_format: Several[str | float] | Mapping[Any, Any] = (),
     missing_values: Several[str | float] | Mapping[Any, Any] = (),
     recode: Several[str | float] | Mapping[Any, Any] = (), drop_rows: Several[str | float] | Mapping[Any, Any] = ()
@@ -93,8 +94,9 @@ def stratify(
         encoding: Encoding of text, if not UTF-8, UTF-16 or Windows-1252.
         separator: Separator of fields: comma, semicolon, tab, pipe, space or a character.
         header_row: Number of the row that holds the column names.
+        rename: New names for columns, such as census:OBS_VALUE=turnover.
         decimal: Decimal mark: point or comma.
-        period_format: How to read periods: month, quarter, year, dmy, mdy, ymd, yymm, yyyyq, sas-date, excel-date, stata-month, number.
+        period_format: How to read periods: month, quarter, year, dmy, mdy, ymd, yymm, yyyyq, sas-date, excel-date, stata-month, number, financial-year, utc-midnight.
         missing_values: Values that stand for a missing one, such as (D);-999.
         recode: Numbers to put in place of text, such as 250,000+=250000.
         drop_rows: Rows to leave out, by number (2,7-9) or by value (income=(D), fips=*000, fips=72*).
@@ -123,7 +125,8 @@ def tradeoff(
     format: Literal['csv', 'parquet', 'xlsx'] = 'csv', report: bool = True, overwrite: bool = False,
     jobs: int | None = None, sheet: Several[str | float] | Mapping[Any, Any] = (),
     encoding: Several[str | float] | Mapping[Any, Any] = (), separator: Several[str | float] | Mapping[Any, Any] = (),
-    header_row: Several[str | float] | Mapping[Any, Any] = (), decimal: Several[str | float] | Mapping[Any, Any] = (),
+    header_row: Several[str | float] | Mapping[Any, Any] = (), rename: Several[str | float] | Mapping[Any, Any] = (),
+    decimal: Several[str | float] | Mapping[Any, Any] = (),
     period_format: Several[str | float] | Mapping[Any, Any] = (),
     missing_values: Several[str | float] | Mapping[Any, Any] = (),
     recode: Several[str | float] | Mapping[Any, Any] = (), drop_rows: Several[str | float] | Mapping[Any, Any] = ()
@@ -165,8 +168,9 @@ def tradeoff(
         encoding: Encoding of text, if not UTF-8, UTF-16 or Windows-1252.
         separator: Separator of fields: comma, semicolon, tab, pipe, space or a character.
         header_row: Number of the row that holds the column names.
+        rename: New names for columns, such as census:OBS_VALUE=turnover.
         decimal: Decimal mark: point or comma.
-        period_format: How to read periods: month, quarter, year, dmy, mdy, ymd, yymm, yyyyq, sas-date, excel-date, stata-month, number.
+        period_format: How to read periods: month, quarter, year, dmy, mdy, ymd, yymm, yyyyq, sas-date, excel-date, stata-month, number, financial-year, utc-midnight.
         missing_values: Values that stand for a missing one, such as (D);-999.
         recode: Numbers to put in place of text, such as 250,000+=250000.
         drop_rows: Rows to leave out, by number (2,7-9) or by value (income=(D), fips=*000, fips=72*).
@@ -205,7 +209,7 @@ def design(
     report: bool = True, overwrite: bool = False, jobs: int | None = None,
     sheet: Several[str | float] | Mapping[Any, Any] = (), encoding: Several[str | float] | Mapping[Any, Any] = (),
     separator: Several[str | float] | Mapping[Any, Any] = (), header_row: Several[str | float] | Mapping[Any, Any] = (),
-    decimal: Several[str | float] | Mapping[Any, Any] = (),
+    rename: Several[str | float] | Mapping[Any, Any] = (), decimal: Several[str | float] | Mapping[Any, Any] = (),
     period_format: Several[str | float] | Mapping[Any, Any] = (),
     missing_values: Several[str | float] | Mapping[Any, Any] = (),
     recode: Several[str | float] | Mapping[Any, Any] = (), drop_rows: Several[str | float] | Mapping[Any, Any] = ()
@@ -272,8 +276,9 @@ def design(
         encoding: Encoding of text, if not UTF-8, UTF-16 or Windows-1252.
         separator: Separator of fields: comma, semicolon, tab, pipe, space or a character.
         header_row: Number of the row that holds the column names.
+        rename: New names for columns, such as census:OBS_VALUE=turnover.
         decimal: Decimal mark: point or comma.
-        period_format: How to read periods: month, quarter, year, dmy, mdy, ymd, yymm, yyyyq, sas-date, excel-date, stata-month, number.
+        period_format: How to read periods: month, quarter, year, dmy, mdy, ymd, yymm, yyyyq, sas-date, excel-date, stata-month, number, financial-year, utc-midnight.
         missing_values: Values that stand for a missing one, such as (D);-999.
         recode: Numbers to put in place of text, such as 250,000+=250000.
         drop_rows: Rows to leave out, by number (2,7-9) or by value (income=(D), fips=*000, fips=72*).
@@ -304,7 +309,8 @@ def estimate(
     out: str | PathLike[str] | None = None, format: Literal['csv', 'parquet', 'xlsx'] = 'csv', report: bool = True,
     overwrite: bool = False, jobs: int | None = None, sheet: Several[str | float] | Mapping[Any, Any] = (),
     encoding: Several[str | float] | Mapping[Any, Any] = (), separator: Several[str | float] | Mapping[Any, Any] = (),
-    header_row: Several[str | float] | Mapping[Any, Any] = (), decimal: Several[str | float] | Mapping[Any, Any] = (),
+    header_row: Several[str | float] | Mapping[Any, Any] = (), rename: Several[str | float] | Mapping[Any, Any] = (),
+    decimal: Several[str | float] | Mapping[Any, Any] = (),
     period_format: Several[str | float] | Mapping[Any, Any] = (),
     missing_values: Several[str | float] | Mapping[Any, Any] = (),
     recode: Several[str | float] | Mapping[Any, Any] = (), drop_rows: Several[str | float] | Mapping[Any, Any] = ()
@@ -361,8 +367,9 @@ def estimate(
         encoding: Encoding of text, if not UTF-8, UTF-16 or Windows-1252.
         separator: Separator of fields: comma, semicolon, tab, pipe, space or a character.
         header_row: Number of the row that holds the column names.
+        rename: New names for columns, such as census:OBS_VALUE=turnover.
         decimal: Decimal mark: point or comma.
-        period_format: How to read periods: month, quarter, year, dmy, mdy, ymd, yymm, yyyyq, sas-date, excel-date, stata-month, number.
+        period_format: How to read periods: month, quarter, year, dmy, mdy, ymd, yymm, yyyyq, sas-date, excel-date, stata-month, number, financial-year, utc-midnight.
         missing_values: Values that stand for a missing one, such as (D);-999.
         recode: Numbers to put in place of text, such as 250,000+=250000.
         drop_rows: Rows to leave out, by number (2,7-9) or by value (income=(D), fips=*000, fips=72*).
@@ -385,7 +392,8 @@ def rebenchmark(
     format: Literal['csv', 'parquet', 'xlsx'] = 'csv', report: bool = True, overwrite: bool = False,
     jobs: int | None = None, sheet: Several[str | float] | Mapping[Any, Any] = (),
     encoding: Several[str | float] | Mapping[Any, Any] = (), separator: Several[str | float] | Mapping[Any, Any] = (),
-    header_row: Several[str | float] | Mapping[Any, Any] = (), decimal: Several[str | float] | Mapping[Any, Any] = (),
+    header_row: Several[str | float] | Mapping[Any, Any] = (), rename: Several[str | float] | Mapping[Any, Any] = (),
+    decimal: Several[str | float] | Mapping[Any, Any] = (),
     period_format: Several[str | float] | Mapping[Any, Any] = (),
     missing_values: Several[str | float] | Mapping[Any, Any] = (),
     recode: Several[str | float] | Mapping[Any, Any] = (), drop_rows: Several[str | float] | Mapping[Any, Any] = ()
@@ -408,8 +416,9 @@ def rebenchmark(
         encoding: Encoding of text, if not UTF-8, UTF-16 or Windows-1252.
         separator: Separator of fields: comma, semicolon, tab, pipe, space or a character.
         header_row: Number of the row that holds the column names.
+        rename: New names for columns, such as census:OBS_VALUE=turnover.
         decimal: Decimal mark: point or comma.
-        period_format: How to read periods: month, quarter, year, dmy, mdy, ymd, yymm, yyyyq, sas-date, excel-date, stata-month, number.
+        period_format: How to read periods: month, quarter, year, dmy, mdy, ymd, yymm, yyyyq, sas-date, excel-date, stata-month, number, financial-year, utc-midnight.
         missing_values: Values that stand for a missing one, such as (D);-999.
         recode: Numbers to put in place of text, such as 250,000+=250000.
         drop_rows: Rows to leave out, by number (2,7-9) or by value (income=(D), fips=*000, fips=72*).
@@ -435,7 +444,8 @@ def sample(
     format: Literal['csv', 'parquet', 'xlsx'] = 'csv', report: bool = True, overwrite: bool = False,
     jobs: int | None = None, sheet: Several[str | float] | Mapping[Any, Any] = (),
     encoding: Several[str | float] | Mapping[Any, Any] = (), separator: Several[str | float] | Mapping[Any, Any] = (),
-    header_row: Several[str | float] | Mapping[Any, Any] = (), decimal: Several[str | float] | Mapping[Any, Any] = (),
+    header_row: Several[str | float] | Mapping[Any, Any] = (), rename: Several[str | float] | Mapping[Any, Any] = (),
+    decimal: Several[str | float] | Mapping[Any, Any] = (),
     period_format: Several[str | float] | Mapping[Any, Any] = (),
     missing_values: Several[str | float] | Mapping[Any, Any] = (),
     recode: Several[str | float] | Mapping[Any, Any] = (), drop_rows: Several[str | float] | Mapping[Any, Any] = ()
@@ -471,8 +481,9 @@ def sample(
         encoding: Encoding of text, if not UTF-8, UTF-16 or Windows-1252.
         separator: Separator of fields: comma, semicolon, tab, pipe, space or a character.
         header_row: Number of the row that holds the column names.
+        rename: New names for columns, such as census:OBS_VALUE=turnover.
         decimal: Decimal mark: point or comma.
-        period_format: How to read periods: month, quarter, year, dmy, mdy, ymd, yymm, yyyyq, sas-date, excel-date, stata-month, number.
+        period_format: How to read periods: month, quarter, year, dmy, mdy, ymd, yymm, yyyyq, sas-date, excel-date, stata-month, number, financial-year, utc-midnight.
         missing_values: Values that stand for a missing one, such as (D);-999.
         recode: Numbers to put in place of text, such as 250,000+=250000.
         drop_rows: Rows to leave out, by number (2,7-9) or by value (income=(D), fips=*000, fips=72*).
@@ -503,7 +514,8 @@ def evaluate(
     out: str | PathLike[str] | None = None, format: Literal['csv', 'parquet', 'xlsx'] = 'csv', report: bool = True,
     overwrite: bool = False, jobs: int | None = None, sheet: Several[str | float] | Mapping[Any, Any] = (),
     encoding: Several[str | float] | Mapping[Any, Any] = (), separator: Several[str | float] | Mapping[Any, Any] = (),
-    header_row: Several[str | float] | Mapping[Any, Any] = (), decimal: Several[str | float] | Mapping[Any, Any] = (),
+    header_row: Several[str | float] | Mapping[Any, Any] = (), rename: Several[str | float] | Mapping[Any, Any] = (),
+    decimal: Several[str | float] | Mapping[Any, Any] = (),
     period_format: Several[str | float] | Mapping[Any, Any] = (),
     missing_values: Several[str | float] | Mapping[Any, Any] = (),
     recode: Several[str | float] | Mapping[Any, Any] = (), drop_rows: Several[str | float] | Mapping[Any, Any] = ()
@@ -555,8 +567,9 @@ def evaluate(
         encoding: Encoding of text, if not UTF-8, UTF-16 or Windows-1252.
         separator: Separator of fields: comma, semicolon, tab, pipe, space or a character.
         header_row: Number of the row that holds the column names.
+        rename: New names for columns, such as census:OBS_VALUE=turnover.
         decimal: Decimal mark: point or comma.
-        period_format: How to read periods: month, quarter, year, dmy, mdy, ymd, yymm, yyyyq, sas-date, excel-date, stata-month, number.
+        period_format: How to read periods: month, quarter, year, dmy, mdy, ymd, yymm, yyyyq, sas-date, excel-date, stata-month, number, financial-year, utc-midnight.
         missing_values: Values that stand for a missing one, such as (D);-999.
         recode: Numbers to put in place of text, such as 250,000+=250000.
         drop_rows: Rows to leave out, by number (2,7-9) or by value (income=(D), fips=*000, fips=72*).
@@ -595,7 +608,8 @@ def simulate(
     out: str | PathLike[str] | None = None, format: Literal['csv', 'parquet', 'xlsx'] = 'csv', report: bool = True,
     overwrite: bool = False, jobs: int | None = None, sheet: Several[str | float] | Mapping[Any, Any] = (),
     encoding: Several[str | float] | Mapping[Any, Any] = (), separator: Several[str | float] | Mapping[Any, Any] = (),
-    header_row: Several[str | float] | Mapping[Any, Any] = (), decimal: Several[str | float] | Mapping[Any, Any] = (),
+    header_row: Several[str | float] | Mapping[Any, Any] = (), rename: Several[str | float] | Mapping[Any, Any] = (),
+    decimal: Several[str | float] | Mapping[Any, Any] = (),
     period_format: Several[str | float] | Mapping[Any, Any] = (),
     missing_values: Several[str | float] | Mapping[Any, Any] = (),
     recode: Several[str | float] | Mapping[Any, Any] = (), drop_rows: Several[str | float] | Mapping[Any, Any] = ()
@@ -665,8 +679,9 @@ def simulate(
         encoding: Encoding of text, if not UTF-8, UTF-16 or Windows-1252.
         separator: Separator of fields: comma, semicolon, tab, pipe, space or a character.
         header_row: Number of the row that holds the column names.
+        rename: New names for columns, such as census:OBS_VALUE=turnover.
         decimal: Decimal mark: point or comma.
-        period_format: How to read periods: month, quarter, year, dmy, mdy, ymd, yymm, yyyyq, sas-date, excel-date, stata-month, number.
+        period_format: How to read periods: month, quarter, year, dmy, mdy, ymd, yymm, yyyyq, sas-date, excel-date, stata-month, number, financial-year, utc-midnight.
         missing_values: Values that stand for a missing one, such as (D);-999.
         recode: Numbers to put in place of text, such as 250,000+=250000.
         drop_rows: Rows to leave out, by number (2,7-9) or by value (income=(D), fips=*000, fips=72*).
@@ -684,7 +699,8 @@ def demo(
     format: Literal['csv', 'parquet', 'xlsx'] = 'csv', report: bool = True, overwrite: bool = False,
     jobs: int | None = None, sheet: Several[str | float] | Mapping[Any, Any] = (),
     encoding: Several[str | float] | Mapping[Any, Any] = (), separator: Several[str | float] | Mapping[Any, Any] = (),
-    header_row: Several[str | float] | Mapping[Any, Any] = (), decimal: Several[str | float] | Mapping[Any, Any] = (),
+    header_row: Several[str | float] | Mapping[Any, Any] = (), rename: Several[str | float] | Mapping[Any, Any] = (),
+    decimal: Several[str | float] | Mapping[Any, Any] = (),
     period_format: Several[str | float] | Mapping[Any, Any] = (),
     missing_values: Several[str | float] | Mapping[Any, Any] = (),
     recode: Several[str | float] | Mapping[Any, Any] = (), drop_rows: Several[str | float] | Mapping[Any, Any] = ()
@@ -704,8 +720,9 @@ def demo(
         encoding: Encoding of text, if not UTF-8, UTF-16 or Windows-1252.
         separator: Separator of fields: comma, semicolon, tab, pipe, space or a character.
         header_row: Number of the row that holds the column names.
+        rename: New names for columns, such as census:OBS_VALUE=turnover.
         decimal: Decimal mark: point or comma.
-        period_format: How to read periods: month, quarter, year, dmy, mdy, ymd, yymm, yyyyq, sas-date, excel-date, stata-month, number.
+        period_format: How to read periods: month, quarter, year, dmy, mdy, ymd, yymm, yyyyq, sas-date, excel-date, stata-month, number, financial-year, utc-midnight.
         missing_values: Values that stand for a missing one, such as (D);-999.
         recode: Numbers to put in place of text, such as 250,000+=250000.
         drop_rows: Rows to leave out, by number (2,7-9) or by value (income=(D), fips=*000, fips=72*).

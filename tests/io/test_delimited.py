@@ -73,7 +73,11 @@ def test_outputs_carry_the_clean_columns(read, form):
 
 
 def test_rows_that_are_set_aside_are_noted(read):
-    assert read(FORMS["total"]).notes == ("Took rows 5 and 7 for footnotes or a total.",)
+    assert read("Table 1\n" + FORMS["total"]).notes == (
+        "Left out row 1 as titles, beginning 'Table 1'.",
+        "Left out row 8 as footnotes, beginning 'Note: rounded.'.",
+        "Left out row 6 ('Total') as a total of the other rows.",
+    )
 
 
 @pytest.mark.parametrize(
@@ -132,7 +136,7 @@ def test_a_file_that_holds_no_table_gets_a_message(read, content, name, words):
 
 
 def test_the_limit_holds_for_unpacked_bytes(read, monkeypatch):
-    monkeypatch.setattr(limits, "MOST_BYTES", 1000)
+    monkeypatch.setattr(limits, "MOST_UNPACKED", 1000)
     with pytest.raises(InputError, match="over the limit"):
         read(gzip.compress((HEADER + 100 * ROWS).encode()))
 

@@ -43,7 +43,13 @@ def test_without_the_mark_they_are_right_or_refused(tmp_path_factory, values, pl
         assert found == [value / 10**places for value in values]
 
 
-@given(st.lists(st.floats(allow_nan=False, allow_infinity=False, min_value=-1e8), min_size=1, max_size=5))
+@pytest.mark.parametrize(("text", "words"), [("1e308", "large"), ("-9e300", "large"), ("1e-300", "small")])
+def test_numbers_that_would_overflow_or_vanish_are_refused(text, words):
+    with pytest.raises(InputError, match=f"too {words} to compute with .* row 2"):
+        numbers(["0", text])
+
+
+@given(st.lists(st.floats(1e-30, 1e30) | st.floats(-1e8, -1e-30) | st.just(0.0), min_size=1, max_size=5))
 def test_floats_keep_every_digit(values):
     assert numbers([repr(value) for value in values], decimal="point") == values
 

@@ -28,7 +28,6 @@ class FrameFile(ReadOptions):
     """The column that holds this file's codes. By default it is named as `on`."""
     on: str | None = None
     """The column of the earlier files that has the same codes. By default it is the id."""
-    rename: dict[str, str] = Field(default_factory=dict)
     otherwise: dict[str, str] = Field(default_factory=dict)
     """The label that a column takes where this file gives none."""
 

@@ -17,8 +17,8 @@ def respelt(codes: pl.Series, known: pl.Series, source: str, known_source: str) 
     strays = distinct.filter(~distinct.is_in(spellings.implode()))
     if strays.is_empty():
         return codes
-    pairs = pl.DataFrame({"code": strays, "key": _key(strays)}).join(
-        pl.DataFrame({"known": spellings, "key": _key(spellings)}), on="key"
+    pairs = pl.DataFrame({"code": strays, "key": spelling_key(strays)}).join(
+        pl.DataFrame({"known": spellings, "key": spelling_key(spellings)}), on="key"
     )
     if (unclear := pairs.filter(pl.col("code").is_duplicated()).sort("code", "known")).height:
         code, first, second = unclear["code"][0], unclear["known"][0], unclear["known"][1]
@@ -29,7 +29,8 @@ def respelt(codes: pl.Series, known: pl.Series, source: str, known_source: str) 
     return codes.replace(pairs["code"], pairs["known"]) if pairs.height else codes
 
 
-def _key(codes: pl.Series) -> pl.Series:
+def spelling_key(codes: pl.Series) -> pl.Series:
+    """What codes have in common that differ only in leading zeros, a trailing .0, case or spaces."""
     plain = codes.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+|\.$", "")
     return plain.str.replace(r"^0*(\d+?)(\.0+)?$", "${1}")
 

@@ -5,7 +5,8 @@ from stratune.io.panels import read_panel
 from stratune.io.periods import Periods, parse_period
 from stratune.io.reading import read_table
 from stratune.io.table import Table
-from stratune.io.units import refuse_totals, unit_ids
+from stratune.io.totals import refuse_totals
+from stratune.io.units import unit_ids
 from stratune.io.writing import Format, read_written, write_table
 
 __all__ = [

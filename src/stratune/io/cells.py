@@ -5,6 +5,9 @@ import polars as pl
 MISSING_MARKS = ["NA", "N/A", "n/a", "na", "NaN", "nan", "NULL", "null", "None", "<NA>", "#N/A", "."]
 """What R, pandas, databases, Excel, SAS and Stata write for a missing value."""
 
+UNCALCULATED = "#FORMULA"
+"""What a sheet's cell reads if it holds a formula and no result."""
+
 _FORMULA = r"'*[=+\-@\t\r]"
 _SIGNED_NUMBER = r"^[+-][\d.,]*([eE][+-]?\d+)?$"
 BLANKS = " \t\r\n\x00\x1a\u00a0\u2007\u202f\u200b\ufeff"
@@ -15,6 +18,13 @@ class Unreadable(Exception):
 
     def __init__(self, values: list[str], problem: str, cure: str = "") -> None:
         self.values, self.problem, self.cure = values, problem, cure
+
+
+def refuse_uncalculated(distinct: pl.Series) -> None:
+    """Such cells are not missing values, and not codes."""
+    if UNCALCULATED in distinct:
+        cure = "Open the workbook in a spreadsheet program and save it, which stores the results."
+        raise Unreadable([UNCALCULATED], "is a formula without a stored result", cure)
 
 
 def trimmed(frame: pl.DataFrame) -> pl.DataFrame:

@@ -1,17 +1,19 @@
 """Inputs whose columns come named and typed: Parquet, SAS, Stata and SPSS files, and tables in memory."""
 
+import codecs
 import io
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import date
 from typing import Any
 
 import polars as pl
 
-from stratune.core.errors import InputError
-from stratune.io.cells import portable, trimmed
+from stratune.core.errors import InputError, listing
+from stratune.io.cells import as_text, portable, trimmed
 from stratune.io.layout import Block, without_blank_rows
-from stratune.io.limits import check_shape
+from stratune.io.limits import check_shape, check_unpacked
 from stratune.io.names import distinct_names
 from stratune.io.options import FileOptions, Source
 
@@ -29,6 +31,7 @@ _SAS_DATE = (
 _SAS_TIME = r"DATETIME|DATEAMPM|DTDATE|DTMONYY|[BEI]S?8601D[TN]"
 _SPSS_TIME = r"[AEJS]?DATE|MOYR|QYR|DATETIME|YMDHMS"
 _DAY = 86_400
+_XPT_MEMBER = re.compile(rb"HEADER RECORD\*{7}MEMB.{136}SAS {5}(.{32})", re.DOTALL)
 
 
 def typed_block(frame: pl.DataFrame, name: str, options: FileOptions, header: list[str] | None = None) -> Block:
@@ -43,32 +46,58 @@ def typed_block(frame: pl.DataFrame, name: str, options: FileOptions, header: li
 
 def read_parquet(data: bytes, name: str, options: FileOptions) -> Block:
     """A Parquet file."""
-    file = pl.scan_parquet(data)
-    check_shape(name, file.select(pl.len()).collect().item(), len(file.collect_schema()))
-    return typed_block(file.collect(), name, options)
+    from pyarrow.parquet import read_metadata
+
+    about = read_metadata(io.BytesIO(data))
+    check_shape(name, about.num_rows, about.num_columns, len(data))
+    check_unpacked(name, sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups)), len(data))
+    frame = pl.read_parquet(data)  # a text that many rows share is held once so far
+    text = sum(column.str.len_bytes().cast(pl.Int64).sum() for column in frame if column.dtype == pl.String)
+    check_unpacked(name, int(text) // 4, len(data))
+    return typed_block(frame, name, options)
 
 
 def read_statistical(data: bytes, suffix: str, name: str, options: FileOptions) -> Block:
     """A SAS, Stata or SPSS file. Labelled values come as their codes, and declared missing values as missing."""
     import pyreadstat
 
-    if suffix == ".xpt" and len(data) % 80:
-        raise ValueError("it does not end with a whole record")
-    read = getattr(pyreadstat, STATISTICAL[suffix])
-    try:
-        frame, about = read(
-            io.BytesIO(data), output_format="polars", encoding=options.one("encoding"), disable_datetime_conversion=True
+    read, encoding = getattr(pyreadstat, STATISTICAL[suffix]), options.one("encoding")
+    if suffix == ".xpt" and len(members := _XPT_MEMBER.findall(data)) > 1:
+        names = listing(member.decode("latin-1").split()[0][:32].removesuffix("SASDATA") for member in members)
+        raise InputError(
+            f"{name} holds {len(members)} data sets ({names}). Export each to a transport file of its own."
         )
+    try:
+        encoding = encoding and codecs.lookup(encoding).name
+        frame, about = read(
+            io.BytesIO(data), output_format="polars", encoding=encoding, disable_datetime_conversion=True
+        )
+    except LookupError:
+        raise InputError(f"--encoding {encoding} is not the name of an encoding, such as windows-1252.") from None
     except UnicodeError:
         cure = options.cure("encoding", "windows-1252")
         raise InputError(f"{name} does not say how its text is encoded. Name the encoding, as in {cure}.") from None
+    if suffix == ".xpt" and _ends_early(data, sum(about.variable_storage_width.values())):
+        raise ValueError("it ends before its last observation does")
     columns = []
     for column in frame:
         if about.readstat_variable_types[column.name] == "float":
             column = column.cast(pl.Float32)
         display = about.original_variable_types.get(column.name) or ""
         columns.append(_dated(column, display, suffix) if column.dtype.is_numeric() else column)
-    return typed_block(pl.DataFrame(columns), name, options)
+    labels = {
+        column: dict(zip(as_text(pl.Series(list(found), strict=False)), found.values(), strict=True))
+        for column, found in about.variable_value_labels.items()
+    }
+    return replace(typed_block(pl.DataFrame(columns), name, options), labels=labels)
+
+
+def _ends_early(data: bytes, width: int) -> bool:
+    """A transport file has whole observations, and blanks up to a multiple of 80 bytes. Version 8 also counts them."""
+    header = data.find(b"HEADER RECORD*******OBS")
+    size, count = len(data) - header - 80, data[header + 48 : header + 63].strip()
+    rest = data[len(data) - size % width :]
+    return bool(len(data) % 80 or rest.strip(b" \0") or (count.isdigit() and size < int(count) * width))
 
 
 def _dated(column: pl.Series, display: str, suffix: str) -> pl.Series:

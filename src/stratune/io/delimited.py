@@ -16,11 +16,13 @@ from stratune.core.arrays import Ints
 from stratune.core.errors import InputError
 from stratune.io.cells import BLANKS, trimmed, unguarded
 from stratune.io.layout import LOOKED_AT, Block, find_table, row_list
-from stratune.io.limits import check_shape
+from stratune.io.limits import MOST_GROWTH, check_shape
 from stratune.io.options import SEPARATORS, FileOptions
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _HEAD_BYTES = 2**18
+_ADJACENCY = re.compile(r'("?[^\t\n]+, [A-Z]{2}"?\t\d{4,5}\t?){2}\r?\n')
+"""The first row of the Census Bureau's county adjacency file of 2010, which has no header."""
 
 
 def read_delimited(data: bytes, name: str, options: FileOptions) -> Block:
@@ -31,13 +33,16 @@ def read_delimited(data: bytes, name: str, options: FileOptions) -> Block:
     if re.search(rb"\r(?!\n)", data[:_HEAD_BYTES].rstrip(b"\r")):
         data = re.sub(rb"\r+\n", b"\n", data) if b"\r\r\n" in data else re.sub(rb"\r\n?", b"\n", data)
     head = data[:_HEAD_BYTES].decode(errors="ignore")
-    separator = _separator(head, options)
+    separator = "\t" if _ADJACENCY.match(head) else _separator(head, options)
     if _has_row_names(head, separator):
         data = f'""{separator}'.encode() + data
     grid, lengths = _split(data, separator, name)
     possible = [blank for blank in BLANKS if blank not in separator + "\r\n" and (blank.isascii() or not plain)]
     found = _found_in(data, [*possible, *"\"'+"])
     grid = _cleaned(grid, found)
+    if _ADJACENCY.match(head):  # a county is named only on the first row of its block
+        pairs = grid.select(county=pl.nth(1).forward_fill(), neighbor=pl.nth(3))
+        return Block(pairs, range(1, grid.height + 1), separator=separator).keeping(pairs["neighbor"].is_not_null())
     if '="' in head:  # how exports keep Excel from dropping zeros
         grid = grid.with_columns(pl.all().str.replace(r'^="(.*)"$', "${1}"))
     block = replace(find_table(grid, name, options), separator=separator, plain=plain and "+" not in found)
@@ -130,7 +135,7 @@ def _split(data: bytes, separator: str, name: str) -> tuple[pl.DataFrame, Ints |
         return _split_leniently(data, separator, name)
     try:
         width = int(_field_counts(data[:_HEAD_BYTES], separator).max(initial=1))
-        check_shape(name, 1, width)
+        check_shape(name, data.count(b"\n") if width > MOST_GROWTH else 1, width, len(data))
         grid = _split_quickly(data, separator, width)
         if not grid[:, -1].has_nulls():
             return grid, None
@@ -158,6 +163,8 @@ def _field_counts(data: bytes, separator: str) -> Ints:
 
 def _split_leniently(data: bytes, separator: str, name: str) -> tuple[pl.DataFrame, Ints]:
     """For what polars refuses: an inch mark in a field, a space before a quote, or a row with too many fields."""
+    if separator != " ":
+        check_shape(name, 1, int(_field_counts(data.replace(b'"', b""), separator).max()))
     lines = io.StringIO(data.decode(), newline="")
     source = map(str.strip, lines) if separator == " " else lines
     rows: list[list[str]] = []
@@ -170,6 +177,6 @@ def _split_leniently(data: bytes, separator: str, name: str) -> tuple[pl.DataFra
         ) from None
     lengths = np.array([len(row) for row in rows], dtype=np.int64)
     width = int(lengths.max(initial=1))
-    check_shape(name, len(rows), width)
+    check_shape(name, len(rows), width, len(data))
     columns = {str(at): [row[at] or None if at < len(row) else None for row in rows] for at in range(width)}
     return pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String)), lengths

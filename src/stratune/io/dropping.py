@@ -24,7 +24,7 @@ def drop_rows(block: Block, name: str, options: FileOptions) -> Block:
             if not aimed:
                 raise InputError(f"Say which input --drop-rows {entry} is for, as in {options.role}:{entry}.")
             dropped = _by_number(block, entry)
-        elif found := find_name(column, block.frame.columns):
+        elif found := find_name(options.renames.get(column, column), block.frame.columns):
             dropped = _by_value(as_text(block.frame[found]).fill_null(""), value.strip())
         elif aimed:
             raise InputError(f"--drop-rows: {name} has no column {column!r}. {suggestion(column, block.frame.columns)}")

@@ -22,7 +22,6 @@ Row = Sequence[str | None]
 _NUMBER = re.compile(r"[^\w]*\d[\d\W]*([eE][+-]?\d+)?")
 _NOTE = re.compile(r"(foot)?notes?( ?\d+)? ?:|(data )?sources? ?:", re.IGNORECASE)
 _NOTE_MARK = re.compile(r"[*#†‡©`]|(\(\w\)|\[\w\]|\d[/)])\s|[\w ]+: |(foot)?notes?$|\(\d+ rows", re.IGNORECASE)
-_TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
 _UNIT_OR_ESTIMATE = re.compile(r"!!|^[(\[].{3,}[)\]]$|^[%$€£]$")
 _NO_VALUE = re.compile(
     r"\d|^#[a-z]|^[^\w%$€£]+$|^\W*([a-z]|n\W?[acd]|nan|null|none|inf\w*|true|false|tbd)\W*$|"
@@ -51,6 +50,18 @@ class Block:
     header_row: int = 0
     columns: list[int] = field(default_factory=list)
     """The place of each column in the grid, from 0."""
+    joined: tuple[str, ...] = ()
+    """The columns of codes that were made by joining others."""
+    merged: Mapping[str, list[int]] = field(default_factory=dict)
+    """For a column of a sheet, the rows in which it is covered by a merged cell that begins elsewhere."""
+    labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """For a column of a Stata or SPSS file, the label of each code."""
+
+    def renamed(self, names: Mapping[str, str]) -> "Block":
+        """With new names for some columns."""
+        merged = {names.get(column, column): rows for column, rows in self.merged.items()}
+        labels = {names.get(column, column): found for column, found in self.labels.items()}
+        return replace(self, frame=self.frame.rename(names), merged=merged, labels=labels)
 
     def keeping(self, kept: pl.Series, *notes: str) -> "Block":
         """Only the rows that are marked."""
@@ -91,13 +102,18 @@ def find_table(grid: pl.DataFrame, name: str, options: FileOptions) -> Block:
     shape = _shape(head)
     header = _header(head, numbers, shape) if start is None else 0
     header, titles = _merged_header(head, numbers, header, shape)
+    above = numbers[: header - (titles is not head[header])]
     first = header + 1
     while first < min(len(head) - 1, header + 4) and _is_second_header(head[first], titles, head[first + 1 :], shape):
         first += 1
     body, rows = block.frame.slice((start or 0) + first), block.rows[(start or 0) + first :]
     end = _end(body, rows, titles, shape)
-    set_aside = {"a second header": numbers[header + 1 : first], "footnotes or a total": rows[end:]}
-    notes = tuple(f"Took {row_list(found)} for {what}." for what, found in set_aside.items() if len(found))
+    set_aside = {"titles": above, "a second header": numbers[header + 1 : first], "footnotes": rows[end:]}
+    notes = tuple(
+        f"Left out {row_list(found)} as {what}, beginning {_filled(grid.row(int(found[0]) - 1))[0][:40]!r}."
+        for what, found in set_aside.items()
+        if len(found)
+    )
     body = body.head(end)
     names = distinct_names(titles)
     kept = [at for at, column in enumerate(body) if titles[at] or column.null_count() < end]
@@ -194,7 +210,7 @@ def _is_label(cell: str) -> bool:
 
 
 def _end(body: pl.DataFrame, rows: Ints | range, header: Row, shape: _Shape) -> int:
-    """How many rows come before the footnotes, and before a closing row of totals."""
+    """How many rows come before the footnotes."""
     if len(_filled(header)) < 2:
         return body.height
     tail, numbers = body.tail(LOOKED_AT).rows(), rows[-LOOKED_AT:]
@@ -207,9 +223,6 @@ def _end(body: pl.DataFrame, rows: Ints | range, header: Row, shape: _Shape) -> 
             end = at
         elif not lone_text:
             break
-    label = _filled(tail[end - 1])[0] if end > 1 else ""
-    if _TOTAL.fullmatch(label) and (body[:, tail[end - 1].index(label)] == label).sum() == 1:
-        end -= 1
     return body.height - len(tail) + end
 
 

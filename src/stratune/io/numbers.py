@@ -6,7 +6,7 @@ from typing import NamedTuple
 import polars as pl
 
 from stratune.core.labels import on_all_cores
-from stratune.io.cells import MISSING_MARKS, Unreadable, as_text
+from stratune.io.cells import MISSING_MARKS, Unreadable, as_text, refuse_uncalculated
 from stratune.io.options import FileOptions
 
 _SAMPLE, _MANY = 1000, 20
@@ -36,7 +36,8 @@ def _grammar(decimal: str) -> str:
 
 def _bare(text: pl.Series) -> pl.Series:
     """Without the unit, and with an ordinary minus. "(1)" points to a footnote, but "(1,250)" is a loss."""
-    plain = text.str.normalize("NFKC").str.replace_many(["−", "–", "’"], ["-", "-", "'"])
+    marked = text.str.replace_all(r"\p{No}", "?")  # or else 325¹ would become 3251
+    plain = marked.str.normalize("NFKC").str.replace_many(["−", "–", "’"], ["-", "-", "'"])
     unitless = plain.str.replace(rf"^([+(-]?) ?(?:{_UNIT}) ?| ?(?:{_UNIT})(\)?)$", "${1}${2}")
     return unitless.str.replace(r"^\((\d[^()]{2,})\)$", "-${1}")
 
@@ -90,11 +91,14 @@ def _plain(text: pl.Series) -> pl.Series | None:
 
 
 def _parse_distinct(text: pl.Series, around: Surroundings) -> pl.Series:
+    refuse_uncalculated(text)
     bare = _bare(text)
     readings = {mark: _read(bare, mark) for mark in _OTHER}
     point, comma = readings["."].is_not_null(), readings[","].is_not_null()
     if not (point | comma).all():
-        raise Unreadable(text.filter(~(point | comma)).to_list(), "is not a number")
+        odd = text.filter(~(point | comma))
+        infinite = odd.cast(pl.Float64, strict=False).is_infinite().fill_null(False).all()
+        raise Unreadable(odd.to_list(), f"is not a {'finite ' * infinite}number")
     units = text.str.extract(f"({_UNIT})")
     if units.drop_nulls().n_unique() > 1 or (units.has_nulls() and "%" in units):
         raise Unreadable(text.filter(units.ne_missing(units[0])).to_list(), f"has another unit than {text[0]!r}")

@@ -16,7 +16,7 @@ SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space":
 DECIMAL_MARKS = {"point": ".", "comma": ","}
 PERIOD_FORMATS = (
     *("month", "quarter", "year", "dmy", "mdy", "ymd", "yymm", "yyyyq"),
-    *("sas-date", "excel-date", "stata-month", "number"),
+    *("sas-date", "excel-date", "stata-month", "number", "financial-year", "utc-midnight"),
 )
 
 
@@ -29,7 +29,7 @@ class Accepts(NamedTuple):
 def _entries(value: Any, info: ValidationInfo) -> list[str]:
     """A dict is keyed by input, as in {"census": "Sheet2"}, unless its option pairs names with values itself."""
     if isinstance(value, Mapping):
-        pairs = info.field_name in ("recode", "drop_rows")
+        pairs = info.field_name in ("recode", "drop_rows", "rename")
         return [
             f"{key}{'=' if pairs and not isinstance(inner, Mapping) else ':'}{entry}"
             for key, inner in value.items()
@@ -55,6 +55,7 @@ class ReadOptions(BaseModel):
     encoding: Entries = Field(default=(), description="Encoding of text, if not UTF-8, UTF-16 or Windows-1252.")
     separator: Entries = Field(default=(), description=f"Separator of fields: {', '.join(SEPARATORS)} or a character.")
     header_row: Entries = Field(default=(), description="Number of the row that holds the column names.")
+    rename: Entries = Field(default=(), description="New names for columns, such as census:OBS_VALUE=turnover.")
     decimal: Entries = Field(default=(), description="Decimal mark: point or comma.")
     period_format: Entries = Field(default=(), description=f"How to read periods: {', '.join(PERIOD_FORMATS)}.")
     missing_values: Entries = Field(default=(), description="Values that stand for a missing one, such as (D);-999.")
@@ -145,6 +146,17 @@ class FileOptions:
                 raise InputError(f"--recode needs TEXT=NUMBER, such as 250,000+=250000, but got {entry!r}.")
             recodes[parts[1].strip()] = float(parts[2])
         return recodes
+
+    @property
+    def renames(self) -> dict[str, str]:
+        """The new name for each of the file's own."""
+        renames = {}
+        for entry in reversed(self.every("rename")):
+            old, _, new = map(str.strip, entry.rpartition("="))
+            if not old or not new:
+                raise InputError(f"--rename needs OLD=NEW, such as OBS_VALUE=turnover, but got {entry!r}.")
+            renames[old] = new
+        return renames
 
     @property
     def named(self) -> list[str]:

@@ -13,7 +13,8 @@ _MONTHS = "january february march april may june july august september october n
 MONTH_NUMBERS = {name[:size]: at for at, name in enumerate(_MONTHS.split(), start=1) for size in (3, 4, len(name))}
 
 _TIME_OF_DAY = r"[ t:]\d\d?:\d\d(:\d\d(\.\d+)?)? ?([ap]m)? ?(z|utc|[+-]\d\d:?\d\d)?$"
-_PRELIMINARY = r" ?\([pr]\)$"
+_PRELIMINARY = r"(?<=[\d)])[ _]?([(\[]?(p|r|e|prel\w*|prov\w*|rev|revised|final)\.?[)\]]?|[*†¹²³ᵖʳ]+)$"
+_FINANCIAL = re.compile(r"(?:fy ?)?(\d{4}) ?[-/–_] ?(\d\d|\d{4})")
 _YEAR, _SHORT_YEAR, _NAME, _GAP = r"(?P<y>\d{4})", r"(?P<y>\d{4}|\d\d)", r"(?P<m>[a-z]{3,9})", r"[-/._ ]"
 _MONTH, _DAY, _QUARTER, _ANY_GAP = r"(?P<m>\d\d?)", r"(?P<d>\d\d?)", r"(?P<q>[1-4])", r"[-/._ ,:']*"
 _SPELLINGS = [
@@ -35,7 +36,7 @@ _SPELLINGS = [
         (rf"(?P<y>\d\d){_GAP}{_MONTH}{_GAP}{_DAY}", "ymd"),
         (r"(?P<y>\d\d?)(?P<m>\d\d)", "yymm"),
         (rf"{_YEAR}{_GAP}?{_QUARTER}", "yyyyq"),
-        (_YEAR, "year"),
+        (rf"(?:fy ?)?{_YEAR}", "year"),
     ]
 ]
 _DAY_ZERO = {"sas-date": date(1960, 1, 1), "excel-date": date(1899, 12, 30)}
@@ -66,6 +67,8 @@ def _readings(text: str) -> Iterator[tuple[str, Reading]]:
         if found := pattern.fullmatch(text):
             with suppress(ValueError):
                 yield format, _reading(found.groupdict())
+    if (years := _FINANCIAL.fullmatch(text)) and str(int(years[1]) + 1).endswith(years[2]):
+        yield "financial-year", Reading(Calendar.YEAR, int(years[1]))
     if re.fullmatch(r"-?\d{1,9}", text):
         yield "number", Reading(Calendar.NUMBER, int(text))
         if 0 <= int(text) < 1000:

@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from stratune.core.arrays import Ints
@@ -36,10 +38,14 @@ def parse_period(text: str, calendar: Calendar, setting: str = "The period") -> 
 
 
 def parse_periods(
-    texts: Sequence[str], format: str | None, expected: Calendar | None, cure: Callable[[str], str]
+    texts: Sequence[str],
+    format: str | None,
+    expected: Calendar | None,
+    cure: Callable[[str], str],
+    note: Callable[[str], object] = str,
 ) -> tuple[Calendar, list[int]]:
     """Number distinct texts. `expected` is the calendar of a file that this one goes with; `cure` words a format."""
-    options = [readings(text) for text in _octobers_restored(texts)]
+    options = [readings(text) for text in _local_dates(_octobers_restored(texts), format, cure)]
     if unknown := [text for text, option in zip(texts, options, strict=True) if not option]:
         examples = "2016-03, 201603, 2016M03, Mar 2016, 3/2016, 2016-Q1, a date, a year or a whole number"
         raise Unreadable(unknown, "is not a period", f"Write {examples}.")
@@ -60,7 +66,36 @@ def parse_periods(
     if chosen != format and not _one_date_a_month(found):
         problem = "has several dates in one month"
         raise Unreadable(_sharing(texts, found), problem, f"If each stands for its month, give {cure('month')}.")
-    return _in_calendar(found, _calendar(found, expected))
+    calendar, numbers = _in_calendar(found, _calendar(found, expected))
+    if chosen == "financial-year" != format:
+        note(f"Read the periods as financial years, named by the year in which they begin: {texts[0]} is {numbers[0]}.")
+    elif calendar is not found[0].calendar and not found[0].day and expected is None:
+        example = f"{texts[0]} is {calendar.label(numbers[0])}"
+        note(f"Read the months as {calendar}s: {example}. To keep them as months, give {cure('month')}.")
+    return calendar, numbers
+
+
+def _local_dates(texts: Sequence[str], format: str | None, cure: Callable[[str], str]) -> Sequence[str]:
+    """A local midnight, or the second before it, can fall in another month once it is written in UTC."""
+    local = {}
+    for text in texts if format != "ymd" else ():
+        with suppress(ValueError, OverflowError):
+            written = datetime.fromisoformat(text.upper().removesuffix(" UTC"))
+            ends_day = written.second == 59
+            moment = written + timedelta(seconds=ends_day)
+            at_noon = written.hour == 12 and not written.tzinfo
+            if not (moment.minute % 15 or moment.second or written.utcoffset() or at_noon) and ":" in text:
+                day = (moment + timedelta(hours=14)).date() - timedelta(days=ends_day)
+                local[text] = (day.isoformat(), day.month != written.month)
+    moved = [text for text, (_, moves) in local.items() if moves]
+    if moved and format != "utc-midnight":
+        raise Unreadable(
+            moved,
+            "could be a local midnight written in UTC, and so belong to another month,",
+            f"Give {cure('utc-midnight')} if {moved[0]} means {local[moved[0]][0]}, or {cure('ymd')} to take the dates "
+            "as they are written.",
+        )
+    return [local[text][0] if text in moved else text for text in texts]
 
 
 def _octobers_restored(texts: Sequence[str]) -> Sequence[str]:
@@ -85,6 +120,8 @@ def _ways(options: Sequence[dict[str, Reading]]) -> dict[str, list[Reading]]:
 
 
 def _likely(ways: dict[str, list[Reading]], texts: Sequence[str], expected: Calendar | None) -> str | None:
+    if "financial-year" in ways and ("" not in ways or expected is Calendar.YEAR or (len(texts) > 1 and not expected)):
+        return "financial-year"
     if "" in ways or "year" in ways:
         return "" if "" in ways else "year"
     if "number" in ways:
@@ -121,9 +158,9 @@ def _sharing(texts: Sequence[str], found: list[Reading]) -> list[str]:
 
 
 def _calendar(found: list[Reading], expected: Calendar | None) -> Calendar:
-    """Dates stand for quarters or years when they lie that far apart, unless the other file is monthly."""
+    """Dates, or three or more months, are quarters or years if that far apart, unless the other file is monthly."""
     months = {reading.number for reading in found}
-    if not all(reading.day for reading in found):
+    if found[0].calendar is not Calendar.MONTH:
         return found[0].calendar
     fitting = [
         calendar
@@ -132,7 +169,7 @@ def _calendar(found: list[Reading], expected: Calendar | None) -> Calendar:
     ]
     if expected in fitting:
         return Calendar(expected)
-    return fitting[0] if len(months) > 1 else Calendar.MONTH
+    return fitting[0] if len(months) > (1 if all(reading.day for reading in found) else 2) else Calendar.MONTH
 
 
 def _in_calendar(found: list[Reading], calendar: Calendar) -> tuple[Calendar, list[int]]:

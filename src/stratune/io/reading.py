@@ -8,20 +8,21 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path, PurePath
-from typing import IO
 
 import polars as pl
 
 from stratune.core.errors import InputError, listing, suggestion
+from stratune.core.labels import unused_name
 from stratune.io.cells import as_text
 from stratune.io.datasets import STATISTICAL, read_memory, read_parquet, read_statistical
 from stratune.io.delimited import read_delimited
 from stratune.io.dropping import drop_rows
 from stratune.io.layout import Block, row_list
-from stratune.io.limits import check_bytes
-from stratune.io.names import find_name
+from stratune.io.limits import check_bytes, check_unpacked
+from stratune.io.names import find_name, folded
 from stratune.io.options import FileOptions, ReadOptions, Source
 from stratune.io.table import Table
+from stratune.io.totals import without_closing_total
 from stratune.io.workbooks import read_workbook
 
 
@@ -38,9 +39,10 @@ def read_table(source: Source, role: str, options: ReadOptions) -> Table:
     else:
         path, name, block = None, role, read_memory(source, role, own)
         checksum = hashlib.sha256(block.frame.write_csv().encode()).hexdigest()
-    block = drop_rows(replace(block, frame=_as_named(block.frame, own.named)), name, own)
+    block = drop_rows(_as_named(_renamed(block, name, own), own.named), name, own)
     _refuse_ragged(block, name, own)
-    return Table(block, name, path, checksum, own)
+    table = Table(block, name, path, checksum, own)
+    return without_closing_total(table) if block.header_row else table
 
 
 def _contents(path: Path) -> bytes:
@@ -61,7 +63,7 @@ def _read_file(data: bytes, name: str, options: FileOptions) -> Block:
     suffix = PurePath(name.lower().removesuffix(".gz")).suffix
     try:
         if data.startswith(b"\x1f\x8b"):
-            data = _unpacked(gzip.open(io.BytesIO(data)), name)  # noqa: SIM115
+            data = _gunzipped(data, name)
         if data.startswith(b"PK\x03\x04"):
             data, suffix = _unzipped(data, name)
         if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
@@ -83,35 +85,51 @@ def _read_file(data: bytes, name: str, options: FileOptions) -> Block:
 def _unzipped(data: bytes, name: str) -> tuple[bytes, str]:
     """The one file in an archive, with its suffix. A workbook is an archive too, and stays as it is."""
     archive = zipfile.ZipFile(io.BytesIO(data))
-    check_bytes(name, sum(member.file_size for member in archive.infolist()))
+    check_unpacked(name, sum(member.file_size for member in archive.infolist()), len(data))
+    if damaged := archive.testzip():  # which also proves the sizes that the archive states
+        raise ValueError(f"its part {damaged[:60]} fails its checksum")
     files = [file for file in archive.namelist() if not file.endswith("/") and not file.startswith("__MACOSX")]
     if {"[Content_Types].xml", "mimetype"} & set(files):
         return data, ".xlsx"
     if len(files) != 1:
         raise InputError(f"{name} is an archive of {listing(files)}. Unpack it, and name one file.")
-    return archive.read(files[0]), PurePath(files[0]).suffix.lower()
+    return archive.open(files[0]).read(archive.getinfo(files[0]).file_size), PurePath(files[0]).suffix.lower()
 
 
-def _unpacked(stream: IO[bytes] | gzip.GzipFile, name: str) -> bytes:
-    unpacked = io.BytesIO()
-    with stream:
-        while piece := stream.read(2**24):
-            unpacked.write(piece)
-            check_bytes(name, unpacked.tell())
-    return unpacked.getvalue()
+def _gunzipped(data: bytes, name: str) -> bytes:
+    """Measure it first, so that too large a file is never held."""
+    with gzip.open(io.BytesIO(data)) as stream:
+        while stream.read(2**22):
+            check_unpacked(name, stream.tell(), len(data))
+    return gzip.decompress(data)
 
 
-def _as_named(frame: pl.DataFrame, named: list[str]) -> pl.DataFrame:
+def _renamed(block: Block, name: str, options: FileOptions) -> Block:
+    """Apply --rename. A column that already has a new name makes way. The stems of a wide file are left for later."""
+    frame, names = block.frame, {}
+    for old, new in options.renames.items():
+        if found := find_name(old, frame.columns):
+            names[found] = new
+        elif options.aimed("rename", f"{old}={new}") and not any(folded(old) in folded(c) for c in frame.columns):
+            raise InputError(f"--rename: {name} has no column {old!r}. {suggestion(old, frame.columns)}")
+    taken = list(names.values())
+    if len(set(taken)) < len(taken):
+        raise InputError(f"--rename gives several columns of {name} the same name.")
+    displaced = [column for column in frame.columns if column in taken and column not in names]
+    return block.renamed(names | {column: unused_name(column, [*frame.columns, *taken]) for column in displaced})
+
+
+def _as_named(block: Block, named: list[str]) -> Block:
     """Spell columns as the settings do, so that outputs do too, and add those that a setting joins with "+"."""
     for name in named:
-        found = find_name(name, frame.columns)
-        parts = [find_name(part, frame.columns) for part in name.split("+")]
+        found = find_name(name, block.frame.columns)
+        parts = [find_name(part, block.frame.columns) for part in name.split("+")]
         if found and found not in named:
-            frame = frame.rename({found: name})
+            block = block.renamed({found: name})
         elif not found and all(parts):
-            pieces = [_padded(as_text(frame[str(part)])) for part in parts]
-            frame = frame.with_columns(pl.concat_str(pieces).alias(name))
-    return frame
+            joined = pl.concat_str(_padded(as_text(block.frame[str(part)])) for part in parts).alias(name)
+            block = replace(block, frame=block.frame.with_columns(joined), joined=(*block.joined, name))
+    return block
 
 
 def _padded(codes: pl.Series) -> pl.Series:

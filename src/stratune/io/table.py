@@ -15,7 +15,7 @@ from stratune.core.errors import InputError, listing, suggestion
 from stratune.core.labels import composed, numbered, whole_if_all
 from stratune.core.periods import Calendar
 from stratune.io.cells import Unreadable, as_text
-from stratune.io.codes import parse_codes
+from stratune.io.codes import parse_codes, unified
 from stratune.io.dropping import WILDCARD
 from stratune.io.layout import Block
 from stratune.io.names import find_name, folded, shared_name
@@ -26,6 +26,8 @@ from stratune.io.periods import Periods, parse_periods
 _SHOWN, _COMPARED = 5, 10_000
 _CENSUS_MARKS = [-111_111_111.0 * digit for digit in (2, 3, 5, 6, 8, 9)]
 """What the Census Bureau's API puts where it has no estimate."""
+_SMALLEST, _LARGEST = 1e-30, 1e30
+"""Between these, the squares and products that the methods form cannot overflow or vanish."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,10 @@ class Table:
     """For a column stacked from a wide file, the file's column that each value came from."""
     companion: "Table | None" = None
     """The file that this one goes with, whose thousands separator settles what this one leaves open."""
+    period: str | None = None
+    """A panel's column of periods."""
+    remarks: dict[str, None] = field(default_factory=dict)
+    """The notes made while reading columns. The tables made from this one add to the same."""
 
     @property
     def frame(self) -> pl.DataFrame:
@@ -49,8 +55,12 @@ class Table:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """Which rows of the file were left out, and why."""
-        return self.block.notes
+        """What was left out or had to be interpreted, in the columns read so far. Commands print these."""
+        return (*self.block.notes, *self.remarks)
+
+    def note(self, text: str) -> None:
+        """Add to the notes, once."""
+        self.remarks[text] = None
 
     def has(self, column: str) -> bool:
         """Whether the table has this column, whatever its case and spacing."""
@@ -68,7 +78,7 @@ class Table:
                     f"It stands in row {number}: if that is the header, give {self.options.cure('header_row', number)}."
                 )
                 raise InputError(f"{self.name} has no column {name!r} in row {self.block.header_row}. {cure}")
-        raise InputError(f"{self.name} has no column {name!r}. {suggestion(name, self.frame.columns)}")
+        raise InputError(f"{self.name} has no column {name!r}. {self._column_cure(name)}")
 
     def codes(self, column: str, *, allow_missing: bool = False) -> pl.Series:
         """A column of ids or labels, as text."""
@@ -78,12 +88,39 @@ class Table:
             self._explain(trouble, column)
         if codes.has_nulls() and not allow_missing:
             self._refuse_empty(codes.is_null().to_numpy(), column)
+        if self.companion and self.companion.has(column):
+            self.compare_labels(column, self.companion, column)
         return codes
+
+    def compare_labels(self, column: str, other: "Table", other_column: str) -> None:
+        """Refuse to join on Stata or SPSS codes if their value labels show that the files number things differently."""
+        ours, theirs = (
+            self.block.labels.get(self.column(column), {}),
+            other.block.labels.get(other.column(other_column), {}),
+        )
+        elsewhere = set(map(folded, theirs.values()))
+        differing = [code for code, label in ours.items() if folded(theirs.get(code, label)) != folded(label)]
+        moved = [
+            c for c, label in ours.items() if folded(label) in elsewhere and folded(theirs.get(c, "")) != folded(label)
+        ]
+        if code := next(iter(moved or differing), None):
+            found = (
+                f"The value labels of {column} disagree: code {code} is {ours[code]!r} in {self.name}, but "
+                f"{repr(theirs[code]) if code in theirs else 'unlabelled'} in {other.name}."
+            )
+            if moved:
+                raise InputError(f"{found} Number the categories alike, or save their labels as text in both files.")
+            self.note(f"{found} The files are joined by code.")
 
     def numbers(self, column: str, *, allow_missing: bool = False) -> Floats:
         """A column of finite numbers, with NaN for an allowed missing one."""
+        if (name := self.column(column)) in self.block.joined:
+            raise InputError(
+                f"{self.name} has no column {name!r}. A + joins codes, and does not add: put the sum in a column."
+            )
+        self.refuse_merged(name)
         try:
-            numbers = np.concatenate([part.to_numpy() for part in self._floats(self._cells(column)).get_chunks()])
+            numbers = np.concatenate([part.to_numpy() for part in self.floats(self._cells(column)).get_chunks()])
         except Unreadable as trouble:
             cure = trouble.cure or self._number_cure(trouble.values, column, allow_missing)
             self._explain(Unreadable(trouble.values, trouble.problem, cure), column)
@@ -91,6 +128,9 @@ class Table:
             self.refuse(np.isinf(numbers), column, "is not a finite number")
             if not allow_missing:
                 self._refuse_empty(np.isnan(numbers), column)
+        sizes, cure = np.abs(numbers), "Check those cells, or write the column in other units."
+        self.refuse(sizes > _LARGEST, column, f"is too large to compute with (beyond {_LARGEST:g})", cure)
+        self.refuse((sizes < _SMALLEST) & (sizes > 0), column, f"is too small to compute with ({_SMALLEST:g})", cure)
         if np.fmin.reduce(numbers) <= max(_CENSUS_MARKS) and (marked := np.isin(numbers, _CENSUS_MARKS)).any():
             cure = self._number_cure(
                 as_text(self._cells(column)).filter(marked).unique().to_list(), column, allow_missing
@@ -107,8 +147,14 @@ class Table:
         format = self.options.choice("period_format", PERIOD_FORMATS)
         try:
             cure = partial(self.options.cure, "period_format")
-            found, numbers = parse_periods(as_text(distinct).to_list(), format, calendar, cure)
+            found, numbers = parse_periods(as_text(distinct).to_list(), format, calendar, cure, self.note)
         except Unreadable as trouble:
+            if (
+                len(trouble.values) < len(distinct)
+                and (drop := self._drop_cure(trouble.values, column))
+                and "--" not in trouble.cure
+            ):
+                trouble.cure += f" If those rows are annual figures or totals, leave them out with {drop}."
             self._explain(trouble, column)
         return Periods(found, np.take(np.array(numbers, dtype=np.int64), places.to_numpy()))
 
@@ -135,6 +181,38 @@ class Table:
         if bad.any():
             raise InputError(self._message(bad, column, problem, cure))
 
+    def refuse_merged(self, column: str, among: Bools | bool = True) -> None:
+        """Refuse cells that a merged cell covers. Its number could stand for each of them, or for their sum."""
+        if rows := self.block.merged.get(column):
+            cure = "Unmerge the cells, and give each its own value."
+            self.refuse(np.isin(self.block.rows, rows) & among, column, "is part of a merged cell", cure)
+
+    def floats(self, cells: pl.Series) -> pl.Series:
+        """Some cells as numbers, unchecked. Raises `Unreadable`."""
+        groups: set[str] = set()
+        if (other := self.companion) and other.has(cells.name):
+            theirs = other._cells(cells.name).head(_COMPARED)
+            with suppress(Unreadable):
+                groups = grouping_marks(theirs, other.floats(theirs))
+        return parse_numbers(cells, Surroundings(self.options, self.block.separator, self.frame, groups))
+
+    def _column_cure(self, name: str) -> str:
+        columns = [column[:60] for column in self.frame.columns]
+        if any("\\time" in column.lower() for column in self.frame.columns):
+            return (
+                "It is in Eurostat's packed layout, with several dimensions in the first field and flags beside the "
+                "numbers. Download it as SDMX-CSV, which has a column for each."
+            )
+        if len(columns) == 1 and self.block.separator:
+            return (
+                f"No separator was found in its header, {columns[0]!r}. Fixed-width text, with columns lined up by "
+                "spaces, is not read: save it as CSV. If it has a separator, name that with --separator."
+            )
+        rename = self.options.cure("rename", f"ITS_NAME={name}", adding=True)
+        return suggestion(name, columns) + f" If this file has another name for it, give {rename}." * (
+            len(self.options.roles) > 1
+        )
+
     def _cells(self, column: str) -> pl.Series:
         if self.frame.is_empty():
             raise InputError(f"{self.name} has no rows of data.")
@@ -142,15 +220,11 @@ class Table:
 
     def _labels(self, column: str, *, allow_missing: bool = False) -> pl.Series:
         cells, missing = self._cells(column), self.options.missing_values
-        return parse_codes(cells, missing, allow_missing=allow_missing, plain=self.block.plain)
-
-    def _floats(self, cells: pl.Series) -> pl.Series:
-        groups: set[str] = set()
-        if (other := self.companion) and other.has(cells.name):
-            theirs = other._cells(cells.name).head(_COMPARED)
-            with suppress(Unreadable):
-                groups = grouping_marks(theirs, other._floats(theirs))
-        return parse_numbers(cells, Surroundings(self.options, self.block.separator, self.frame, groups))
+        if cells.name in self.block.merged:
+            self.refuse_merged(cells.name, cells.is_null().to_numpy())
+        codes = parse_codes(cells, missing, self.note, allow_missing=allow_missing, plain=self.block.plain)
+        periods = self.frame[self.column(self.period)] if self.period and self.has(self.period) else None
+        return unified(codes, periods, self.note) if cells.dtype == pl.String else codes
 
     def _carried(self, cells: pl.Series) -> pl.Series:
         """Text becomes numbers unless it could be codes: 007, 47.10, or more digits than a float holds."""
@@ -159,7 +233,7 @@ class Table:
         code_like = r"^[+-]?0\d|^\+|^\d{1,3}\.\d+0$|^\d{16,}$|^\d+[eE]\d+$|%|[A-DF-Za-df-z]"
         if cells.null_count() < len(cells) and not cells.head(100).str.contains(code_like).any():
             with suppress(Unreadable):
-                numbers = self._floats(cells).alias(cells.name)
+                numbers = self.floats(cells).alias(cells.name)
                 if numbers.n_unique() == cells.n_unique() and not cells.str.contains(code_like).any():
                     return whole_if_all(numbers)
         return composed(cells)
@@ -182,10 +256,11 @@ class Table:
     def _refuse_empty(self, empty: Bools, column: str) -> None:
         values = as_text(self._cells(column)).filter(empty).fill_null("").unique().sort().to_list()
         drop = "" if empty.all() or not values else self._drop_cure(values, column)
-        self.refuse(empty, column, "has no value", f"Fill it in, or leave the rows out with {drop}." if drop else "")
+        cure = f"Fill it in, also where a blank means the same as above, or leave the rows out with {drop}."
+        self.refuse(empty, column, "has no value", cure if drop else "")
 
     def _number_cure(self, values: list[str], column: str, allow_missing: bool) -> str:
-        if len(values) > _SHOWN or any(";" in value for value in values):
+        if not _quotable(values):
             return "Check that this is the right column, and mend those cells."
         ways = [f"put numbers in with {self.options.cure('recode', *(f'{v}=NUMBER' for v in values), adding=True)}"]
         if allow_missing or self.origins:
@@ -196,6 +271,11 @@ class Table:
 
     def _drop_cure(self, values: list[str], column: str) -> str:
         name = self.column(column)
-        if name in self.origins or any(WILDCARD.fullmatch(value) for value in values):
+        if name in self.origins or not _quotable(values) or any(WILDCARD.fullmatch(value) for value in values):
             return ""
         return self.options.cure("drop_rows", *(f"{name}={value}" for value in values), adding=True)
+
+
+def _quotable(values: list[str]) -> bool:
+    """Whether a message can spell these out in an option."""
+    return len(values) <= _SHOWN and all(len(value) <= 40 and ";" not in value for value in values)

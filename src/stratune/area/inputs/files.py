@@ -40,7 +40,7 @@ def read_inputs(settings: DesignSettings) -> dict[str, Table]:
         if name in ReadOptions.model_fields
     }
     columns = [settings.id, settings.size, settings.psu, *settings.all_variables, *settings.by]
-    columns += [name for file in settings.frame for name in (file.code, *file.rename)]
+    columns += [file.code for file in settings.frame]
     columns += [name for _, name in settings.previous_columns or ()]
     options = _NestedReadOptions(roles=list(sources), columns=tuple(filter(None, columns)), **entries)
     return {role: read_table(source, role, options) for role, source in sources.items()}

@@ -25,14 +25,13 @@ class Part:
     rows: Ints
     """Each county's row in the table, or `ABSENT`."""
     hidden: set[str]
-    """The columns that are renamed, or that only repeat the codes of an earlier file."""
+    """The columns that only repeat the codes of an earlier file."""
     options: FrameFile
 
     def column(self, name: str) -> str | None:
         """The table's column that the frame knows by this name."""
-        renamed = {new: old for old, new in self.options.rename.items()}
         offered = self.table.has(name) and self.table.column(name) not in self.hidden
-        return renamed.get(name, name if offered else None)
+        return name if offered else None
 
 
 class CountyFrame:
@@ -97,13 +96,13 @@ class CountyFrame:
             files = listing(part.table.name for part, _ in holders)
             raise InputError(f"{files} each have a column {name!r}. Give all but one a new name with 'rename'.")
         if not holders:
-            known = [new for part in self.parts for new in (*part.table.frame.columns, *part.options.rename.values())]
+            known = [new for part in self.parts for new in part.table.frame.columns]
             files = listing(part.table.name for part in self.parts)
             raise InputError(f"There is no column {name!r} in {files}. {suggestion(name, filter(self.has, known))}")
         return holders[0]
 
     def _add(self, table: Table, rows: Ints, options: FrameFile, keys: Sequence[str]) -> None:
-        part = Part(table, rows, {table.column(name) for name in [*keys, *options.rename]}, options)
+        part = Part(table, rows, {table.column(name) for name in keys}, options)
         for name in options.otherwise:
             if part.column(name) is None:
                 raise InputError(f"'otherwise' names {name!r}, which is not a column of {table.name}.")

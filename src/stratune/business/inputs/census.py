@@ -1,10 +1,12 @@
 """Reading tables by cell and period, such as the census, and the checks that all panels share."""
 
 from collections.abc import Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from scipy.special import pdtrc
 
 from stratune.core.arrays import Bools, Floats, Ints
 from stratune.core.errors import InputError, listing
@@ -12,6 +14,9 @@ from stratune.core.labels import encode, look_up
 from stratune.core.matching import respelt
 from stratune.core.periods import Calendar
 from stratune.io import Table
+from stratune.io.totals import SUBTOTAL, refuse_as_totals, summed_runs
+
+_ROUNDING, _BY_CHANCE = 1e-3, 1e-3
 
 
 class CellValues(NamedTuple):
@@ -64,8 +69,43 @@ def read_cell_values(
     periods, cell = read_periods(table, period, calendar), encode(codes)[0]
     cure = f"Keep one row for each period and combination of {listing(cells)}."
     refuse_repeats(table, np.lexsort((periods, cell)), cell, periods, period, cure)
+    for column, ours in zip(codes, known, strict=True):
+        totals = _total_rows(column, ours, codes.drop(column.name), periods, np.nan_to_num(value))
+        refuse_as_totals(table, totals, column.alias(table.column(column.name)))
     given = ~np.isnan(value)
     return CellValues(codes.filter(given), periods[given], value[given])
+
+
+def _total_rows(codes: pl.Series, known: pl.Series, others: pl.DataFrame, period: Ints, value: Floats) -> Bools:
+    """The rows of each code that the sample does not have, if most of them are sums of other rows of their period.
+
+    They may sum all the rows that agree with them in some of the other columns, or those next to them.
+    """
+    named = codes.str.contains(SUBTOTAL).to_numpy()
+    foreign = ~codes.is_in(known.unique().implode()).to_numpy()
+    if not (suspect := (foreign | named) & (value > 0)).any():
+        return np.zeros(len(value), dtype=bool)
+    code, sums = encode(codes.to_frame())[0], np.zeros(len(value), dtype=bool)
+
+    def mostly(hits: Bools) -> Bools:
+        return np.asarray(2 * np.bincount(code, hits & suspect) > np.bincount(code, suspect))[code]
+
+    for kept in (kept for size in range(others.width + 1) for kept in combinations(others, size)):
+        group = encode(pl.DataFrame([pl.Series("", period), *kept]))[0]
+        for parts in (np.where(suspect, 0, value), value):
+            rest, count = np.bincount(group, parts)[group] - parts, np.bincount(group, parts > 0)[group] - (parts > 0)
+            sums |= (count > 1) & (np.abs(value - rest) <= _ROUNDING * value) & (named | (value >= 100))
+            sums |= named & foreign & (value >= rest) & (count > 0)
+    filed, by_code = np.argsort(group, kind="stable"), np.lexsort((code, group))
+    for order in (filed, filed[::-1], by_code, by_code[::-1]):
+        lengths, chance = summed_runs(value[order])
+        runs = np.zeros(len(value), dtype=bool)
+        runs[order] = (lengths > 0) & (group[order] == group[order][np.arange(len(order)) + lengths])
+        runs &= mostly(runs)
+        found = np.count_nonzero(runs[order] & (lengths > 1))
+        if found and pdtrc(found - 1, chance * suspect.sum()) < _BY_CHANCE:
+            sums |= runs
+    return mostly(sums)
 
 
 def refuse_repeats(table: Table, order: Ints, key: Ints, period: Ints, column: str, cure: str) -> None:
