@@ -89,7 +89,7 @@ def stratify(
         format: Format of the saved tables. Choices: csv, parquet, xlsx. Default: csv.
         report: Write report.html.
         overwrite: Replace the result that the folder holds.
-        jobs: Cores to use; all by default.
+        jobs: Cores to use; by default all that it may.
         sheet: Sheet of a workbook, by name or by number from 1. This and the next options apply to every input, or to one if you name it first, as in census:Sheet2. Put semicolons between several entries.
         encoding: Encoding of text, if not UTF-8, UTF-16 or Windows-1252.
         separator: Separator of fields: comma, semicolon, tab, pipe, space or a character.
@@ -163,7 +163,7 @@ def tradeoff(
         format: Format of the saved tables. Choices: csv, parquet, xlsx. Default: csv.
         report: Write report.html.
         overwrite: Replace the result that the folder holds.
-        jobs: Cores to use; all by default.
+        jobs: Cores to use; by default all that it may.
         sheet: Sheet of a workbook, by name or by number from 1. This and the next options apply to every input, or to one if you name it first, as in census:Sheet2. Put semicolons between several entries.
         encoding: Encoding of text, if not UTF-8, UTF-16 or Windows-1252.
         separator: Separator of fields: comma, semicolon, tab, pipe, space or a character.
@@ -271,7 +271,7 @@ def design(
         format: Format of the saved tables. Choices: csv, parquet, xlsx. Default: csv.
         report: Write report.html.
         overwrite: Replace the result that the folder holds.
-        jobs: Cores to use; all by default.
+        jobs: Cores to use; by default all that it may.
         sheet: Sheet of a workbook, by name or by number from 1. This and the next options apply to every input, or to one if you name it first, as in census:Sheet2. Put semicolons between several entries.
         encoding: Encoding of text, if not UTF-8, UTF-16 or Windows-1252.
         separator: Separator of fields: comma, semicolon, tab, pipe, space or a character.
@@ -362,7 +362,7 @@ def estimate(
         format: Format of the saved tables. Choices: csv, parquet, xlsx. Default: csv.
         report: Write report.html.
         overwrite: Replace the result that the folder holds.
-        jobs: Cores to use; all by default.
+        jobs: Cores to use; by default all that it may.
         sheet: Sheet of a workbook, by name or by number from 1. This and the next options apply to every input, or to one if you name it first, as in census:Sheet2. Put semicolons between several entries.
         encoding: Encoding of text, if not UTF-8, UTF-16 or Windows-1252.
         separator: Separator of fields: comma, semicolon, tab, pipe, space or a character.
@@ -411,7 +411,7 @@ def rebenchmark(
         format: Format of the saved tables. Choices: csv, parquet, xlsx. Default: csv.
         report: Write report.html.
         overwrite: Replace the result that the folder holds.
-        jobs: Cores to use; all by default.
+        jobs: Cores to use; by default all that it may.
         sheet: Sheet of a workbook, by name or by number from 1. This and the next options apply to every input, or to one if you name it first, as in census:Sheet2. Put semicolons between several entries.
         encoding: Encoding of text, if not UTF-8, UTF-16 or Windows-1252.
         separator: Separator of fields: comma, semicolon, tab, pipe, space or a character.
@@ -476,7 +476,7 @@ def sample(
         format: Format of the saved tables. Choices: csv, parquet, xlsx. Default: csv.
         report: Write report.html.
         overwrite: Replace the result that the folder holds.
-        jobs: Cores to use; all by default.
+        jobs: Cores to use; by default all that it may.
         sheet: Sheet of a workbook, by name or by number from 1. This and the next options apply to every input, or to one if you name it first, as in census:Sheet2. Put semicolons between several entries.
         encoding: Encoding of text, if not UTF-8, UTF-16 or Windows-1252.
         separator: Separator of fields: comma, semicolon, tab, pipe, space or a character.
@@ -562,7 +562,7 @@ def evaluate(
         format: Format of the saved tables. Choices: csv, parquet, xlsx. Default: csv.
         report: Write report.html.
         overwrite: Replace the result that the folder holds.
-        jobs: Cores to use; all by default.
+        jobs: Cores to use; by default all that it may.
         sheet: Sheet of a workbook, by name or by number from 1. This and the next options apply to every input, or to one if you name it first, as in census:Sheet2. Put semicolons between several entries.
         encoding: Encoding of text, if not UTF-8, UTF-16 or Windows-1252.
         separator: Separator of fields: comma, semicolon, tab, pipe, space or a character.
@@ -674,7 +674,7 @@ def simulate(
         format: Format of the saved tables. Choices: csv, parquet, xlsx. Default: csv.
         report: Write report.html.
         overwrite: Replace the result that the folder holds.
-        jobs: Cores to use; all by default.
+        jobs: Cores to use; by default all that it may.
         sheet: Sheet of a workbook, by name or by number from 1. This and the next options apply to every input, or to one if you name it first, as in census:Sheet2. Put semicolons between several entries.
         encoding: Encoding of text, if not UTF-8, UTF-16 or Windows-1252.
         separator: Separator of fields: comma, semicolon, tab, pipe, space or a character.
@@ -715,7 +715,7 @@ def demo(
         format: Format of the saved tables. Choices: csv, parquet, xlsx. Default: csv.
         report: Write report.html.
         overwrite: Replace the result that the folder holds.
-        jobs: Cores to use; all by default.
+        jobs: Cores to use; by default all that it may.
         sheet: Sheet of a workbook, by name or by number from 1. This and the next options apply to every input, or to one if you name it first, as in census:Sheet2. Put semicolons between several entries.
         encoding: Encoding of text, if not UTF-8, UTF-16 or Windows-1252.
         separator: Separator of fields: comma, semicolon, tab, pipe, space or a character.

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 import stratune
 from stratune import area, business, strata, studies
-from stratune.core.errors import InputError
 
 if TYPE_CHECKING:
     from stratune.commands.result import Result
@@ -24,9 +23,10 @@ def load(folder: str | Path) -> "Result":
         'demo'
     """
     from stratune.io.folder import read_folder
+    from stratune.io.summary import too_new
 
     tables, summary = read_folder(Path(folder))
     if summary["command"] not in COMMANDS:
-        raise InputError(f"{folder} was saved by stratune {summary['version']}. Upgrade stratune to open it.")
+        raise too_new(Path(folder), summary)
     kind: type[Result] = getattr(stratune, COMMANDS[summary["command"]].result)
     return kind.from_saved(Path(folder), tables, summary)

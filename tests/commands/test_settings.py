@@ -8,6 +8,7 @@ import stratune
 from stratune import InfeasibleError, InputError
 from stratune.cli.main import main
 from stratune.commands.settings import as_pairs
+from stratune.io.config import config_text, read_config
 
 NORTHEAST = {"frame": "demo/northeast.csv", "id": "id", "size": "population", "variables": "latitude", "n_strata": 3}
 SURVEY = {
@@ -63,3 +64,11 @@ def test_reading_options_take_a_dict():
 )
 def test_pairs(text, pairs):
     assert as_pairs(text) == pairs
+
+
+def test_settings_that_are_written_as_toml_read_back(tmp_path):
+    frame = [{"file": tmp_path / "a b.csv", "rename": {'say "é"\\': "x"}}]
+    text = config_text({"frame": frame, "variables": ("x", "y"), "seed": None, "tolerance": 0.1})
+    (tmp_path / "design.toml").write_text(text, encoding="utf-8")
+    read = read_config(tmp_path / "design.toml", {"frame", "file"})
+    assert read == {"frame": frame, "variables": ["x", "y"], "tolerance": 0.1}

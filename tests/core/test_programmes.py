@@ -1,4 +1,6 @@
 import itertools
+import signal
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import highspy
@@ -35,7 +37,8 @@ def test_the_callers_own_models_keep_their_number_of_threads():
         return model.run() == highspy.HighsStatus.kOk
 
     def ours():
-        return knapsack(np.array([3.0, 2.0]), np.ones(2), 1.0).whole().tolist() == [1, 0]
+        programme = knapsack(np.array([3.0, 2.0]), np.ones(2), 1.0)
+        return programme.relaxed().values.tolist() == programme.whole().tolist() == [1, 0]
 
     with ThreadPoolExecutor(1) as fresh_thread:
         assert all(fresh_thread.submit(model).result() for model in (ours, theirs, ours, theirs))
@@ -53,3 +56,22 @@ def test_a_refusal_by_the_solver_is_not_ignored():
         knapsack(np.ones(2), np.array([1.0, 1e30]), 1.0)
     with pytest.raises(RunError, match="could not take the option no_such"):
         knapsack(np.ones(2), np.ones(2), 1.0, no_such=1)
+
+
+def test_rows_bounds_and_whole_columns_can_change_between_runs():
+    programme = knapsack(np.array([3.0, 2.0, 1.0]), np.ones(3), 1.5)
+    assert programme.relaxed().values.tolist() == [1, 0.5, 0]
+    programme.change_bounds(np.array([2]), np.array([-0.25]), np.ones(1))
+    assert programme.relaxed().values.tolist() == [1, 0.75, -0.25]
+    programme.add_rows(np.array([[1.0, 0, 0]]), np.zeros(1), np.array([0.5]))
+    assert programme.mixed(np.array([True, False, False])) == pytest.approx([0, 1, 0.5])
+
+
+def test_ctrl_c_ends_a_long_search():
+    market_split = np.random.default_rng(0).integers(1, 100, (6, 50)).astype(np.float64)
+    halves = market_split.sum(axis=1) // 2
+    programme = Programme(halves, halves, seconds_left=lambda: 30)
+    programme.add_columns(np.ones(50), market_split, upper=1)
+    with pytest.raises(KeyboardInterrupt):
+        threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
+        programme.whole()

@@ -25,22 +25,34 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if name not in COMMANDS:
             _overview().parse_known_args([name])
             raise InputError(f"There is no command {name!r}. {suggestion(name, COMMANDS)}")
-        from stratune.cli.options import parse_options
-
-        function = getattr(stratune, name)
-        options = parse_options(function, rest)
-        settings = function.settings.parse(options, must_save=function.settings.draws_sample)
-        saved = f"\n\nSaved in {settings.out}" if settings.out else ""
-        print(f"{function.run(settings)!r}{saved}", flush=True)
+        _run(name, rest)
     except (InputError, InfeasibleError, RunError) as error:
         print(f"Error: {error}", file=sys.stderr)
         return 1 if isinstance(error, RunError) else 2
     except BrokenPipeError:  # the reader of our output, such as `head`, has had enough
         sys.stdout = None
+    except MemoryError:
+        print("Error: the computer ran out of memory. Try fewer --jobs, or split the input.", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         return 1
     return 0
+
+
+def _run(name: str, arguments: Sequence[str]) -> None:
+    from stratune.cli.options import parse_options
+    from stratune.commands.display import paragraphs, plain_text
+
+    function = getattr(stratune, name)
+    settings = function.settings.parse(parse_options(function, arguments), must_save=function.settings.draws_sample)
+    result = function.run(settings)
+    saved = f"\n\nSaved in {settings.out}" if settings.out else ""
+    try:
+        print(plain_text(result.conclusion(), result.overview()) + saved, flush=True)
+    finally:
+        if remarks := result.remarks():
+            print(f"\n{paragraphs(remarks)}", file=sys.stderr)
 
 
 def _overview() -> argparse.ArgumentParser:

@@ -12,7 +12,8 @@ from stratune.commands.result import Result
 from stratune.commands.settings import Settings
 from stratune.core.version import __version__
 from stratune.io import Table
-from stratune.io.folder import FORMAT_VERSION, check_destination
+from stratune.io.folder import check_destination
+from stratune.io.summary import FORMAT_VERSION
 
 Chosen = TypeVar("Chosen", bound=Settings)
 Outcome = TypeVar("Outcome", bound=Result)
@@ -35,7 +36,7 @@ def command(model: type[Chosen]) -> Callable[[Callable[[Chosen], Outcome]], Call
             if settings.out is None:
                 settings.refuse_given(["format", "overwrite"], "applies only with --out.")
                 return work(settings)
-            check_destination(settings.out, overwrite=settings.overwrite, inputs=settings.input_paths())
+            check_destination(settings.out, overwrite=settings.overwrite, inputs=_protected(settings))
             result = work(settings)
             result.save(settings.out, format=settings.format, report=settings.report, overwrite=settings.overwrite)
             return result
@@ -54,6 +55,12 @@ def command(model: type[Chosen]) -> Callable[[Callable[[Chosen], Outcome]], Call
         return call
 
     return decorate
+
+
+def _protected(settings: Settings) -> list[Path]:
+    """The inputs that were given by their path, and the folders of those that were given as results."""
+    results = [value for _, value in settings if isinstance(value, Result)]
+    return [*settings.input_paths(), *(folder for result in results for folder in result.saved_in)]
 
 
 def build_result(
@@ -78,5 +85,5 @@ def build_result(
             role: {"name": table.name, "sha256": table.checksum, "notes": table.notes} for role, table in inputs.items()
         },
     }
-    paths = {*settings.input_paths(), *(table.path for table in inputs.values() if table.path)}
+    paths = {*_protected(settings), *(table.path for table in inputs.values() if table.path)}
     return kind(tables, summary, tuple(sorted(path.resolve() for path in paths)))

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import polars as pl
 
 from stratune.charts.page import Section, render
-from stratune.charts.text import notebook_html, plain_text
+from stratune.commands.display import notebook_html, paragraphs, plain_text
 from stratune.commands.keywords import python_spelling
 from stratune.commands.settings import Settings
 from stratune.core.errors import InputError, suggestion
@@ -31,6 +31,8 @@ class Result:
     tables: Mapping[str, pl.DataFrame]
     summary: Mapping[str, Any]
     input_paths: tuple[Path, ...]
+    saved_in: set[Path]
+    """The folders that it was opened from or saved in. A run that takes it as an input may not replace them."""
     settings: Mapping[str, Any]
     inputs: Mapping[str, Any]
     warnings: list[str]
@@ -42,15 +44,14 @@ class Result:
     ) -> None:
         # Passing through JSON makes a fresh result equal to a loaded one, and refuses NaN.
         plain = json.loads(json.dumps(dict(summary), allow_nan=False, default=lambda scalar: scalar.tolist()))
-        vars(self).update(
-            tables=MappingProxyType(dict(tables)), summary=MappingProxyType(plain), input_paths=input_paths
-        )
+        vars(self).update(tables=MappingProxyType(dict(tables)), summary=MappingProxyType(plain))
+        vars(self).update(input_paths=input_paths, saved_in=set())
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"A result is frozen, so {name!r} cannot be set.")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (dict(self.tables), dict(self.summary), self.input_paths)
+        return type(self), (dict(self.tables), dict(self.summary), self.input_paths), {"saved_in": self.saved_in}
 
     if not TYPE_CHECKING:  # type checkers then know only the tables and figures that a class declares
 
@@ -84,7 +85,9 @@ class Result:
         """The result that a folder holds, in today's form."""
         if summary["format_version"] == 1:
             tables, summary = cls.migrated(tables, summary)
-        return cls(tables, summary)
+        result = cls(tables, summary)
+        result.saved_in.add(folder.resolve())
+        return result
 
     @classmethod
     def migrated(
@@ -107,7 +110,7 @@ class Result:
     def save(self, folder: str | Path, *, format: Format = "csv", report: bool = True, overwrite: bool = False) -> Path:
         """Write the tables, `summary.json` and `report.html`: all of them, or nothing."""
         with python_spelling(Settings):
-            return write_folder(
+            write_folder(
                 Path(folder),
                 self.tables,
                 self.saved_summary(),
@@ -117,6 +120,8 @@ class Result:
                 overwrite=overwrite,
                 inputs=self.input_paths,
             )
+        self.saved_in.add(Path(folder).resolve())
+        return Path(folder)
 
     def saved_summary(self) -> Mapping[str, Any]:
         """The summary, as far as the folder may hold it."""
@@ -130,6 +135,10 @@ class Result:
         """The conclusion, as far as a report may give it."""
         return self.conclusion()
 
+    def report_warnings(self) -> list[str]:
+        """The warnings, as far as a report may give them."""
+        return list(self.saved_summary()["warnings"])
+
     def sections(self) -> Iterator[Section]:
         """The body of the report."""
         raise NotImplementedError
@@ -137,10 +146,16 @@ class Result:
     def report_html(self) -> str:
         """The report, as one self-contained page."""
         with progress("Drawing the report"):
-            return render(self.title, self.report_conclusion(), list(self.sections()), self.saved_summary())
+            summary = {**self.saved_summary(), "warnings": self.report_warnings()}
+            return render(self.title, self.report_conclusion(), list(self.sections()), summary)
+
+    def remarks(self) -> list[str]:
+        """What the reader set aside in each input, and the run's warnings."""
+        notes = [f"Note: {read['name']}: {note}" for read in self.inputs.values() for note in read["notes"]]
+        return [*dict.fromkeys(notes), *(f"Warning: {warning}" for warning in self.warnings)]
 
     def __repr__(self) -> str:
-        return plain_text(self.conclusion(), self.overview(), self.summary["warnings"])
+        return f"{plain_text(self.conclusion(), self.overview())}\n\n{paragraphs(self.remarks())}".rstrip()
 
     def _repr_html_(self) -> str:
-        return notebook_html(self.conclusion(), self.overview(), self.summary["warnings"])
+        return notebook_html(self.conclusion(), self.overview(), self.remarks())

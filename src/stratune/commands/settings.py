@@ -70,7 +70,7 @@ class Settings(ReadOptions):
     format: Format = Field(default="csv", description="Format of the saved tables.")
     report: bool = Field(default=True, description="Write report.html.")
     overwrite: bool = Field(default=False, description="Replace the result that the folder holds.")
-    jobs: PositiveInt | None = Field(default=None, description="Cores to use; all by default.")
+    jobs: PositiveInt | None = Field(default=None, le=1024, description="Cores to use; by default all that it may.")
 
     @classmethod
     def positional(cls) -> list[str]:

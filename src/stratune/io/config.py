@@ -1,7 +1,7 @@
-"""Reading a command's settings from a TOML file."""
+"""A command's settings as a TOML file."""
 
 import tomllib
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -26,6 +26,21 @@ def read_config(path: Path, path_keys: Collection[str]) -> dict[str, Any]:
     for key in sorted(settings.keys() & {"config", "overwrite"}):
         raise InputError(f"{path} may not set {key}. Give it with each run that needs it.")
     return {key: _located(key, value, path, path_keys) for key, value in settings.items()}
+
+
+def config_text(settings: Mapping[str, Any]) -> str:
+    """The file that `read_config` reads as these settings. TOML has no null, so a `None` is left out."""
+    from tomli_w import dumps
+
+    return dumps(_plain(settings))
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _plain(part) for key, part in value.items() if part is not None}
+    if isinstance(value, list | tuple):
+        return [_plain(part) for part in value]
+    return value.as_posix() if isinstance(value, Path) else value
 
 
 def _located(key: str, value: Any, config: Path, path_keys: Collection[str]) -> Any:

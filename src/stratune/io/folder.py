@@ -1,8 +1,7 @@
 """The saved form of a result: a folder of tables, `summary.json` and `report.html`."""
 
-import json
-import secrets
-import shutil
+import hashlib
+import os
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, get_args
@@ -10,28 +9,35 @@ from typing import Any, get_args
 import polars as pl
 
 from stratune.core.errors import InputError, listing, suggestion
-from stratune.io import Format, read_written, write_table
+from stratune.io.drafts import SUMMARY, recover, replacing
+from stratune.io.format_one import check_consistency
+from stratune.io.summary import check_summary, read_summary, summary_text
+from stratune.io.writing import RESTORE, Format, read_written, write_table
 
-FORMAT_VERSION = 2
-SUMMARY = "summary.json"
 REPORT = "report.html"
 
 
 def check_destination(folder: Path, *, overwrite: bool, inputs: Iterable[Path]) -> set[str]:
-    """Refuse a folder in which writing would lose something. Return the names of the earlier result's files."""
-    if not folder.exists():
-        return set()
-    if not folder.is_dir():
-        raise InputError(f"{folder} is a file. The result needs a folder.")
+    """Refuse a folder in which writing would fail or lose something. Return the names of the earlier result's files."""
+    try:
+        nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    except (OSError, StopIteration):
+        raise InputError(f"Cannot reach {folder}. Check the path, and your permission to write there.") from None
+    if not nearest.is_dir():
+        raise InputError(f"{nearest} is a file. The result needs a folder.")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise InputError(f"You have no permission to write in {nearest}. Choose another folder.")
+    recover(folder)
     if not (folder / SUMMARY).exists():
         return set()
-    summary = _read_summary(folder)
+    summary = read_summary(folder / SUMMARY)
     earlier = {SUMMARY, *summary["other_files"], *(entry["file"] for entry in summary["files"].values())}
+    at_risk = [path for path in (folder, *(folder / name for name in earlier)) if path.exists()]
+    for path in inputs:
+        if path.exists() and any(map(path.samefile, at_risk)):
+            raise InputError(f"{path} is an input, and replacing the result in {folder} would lose it. Choose another.")
     if not overwrite:
         raise InputError(f"{folder} already holds a result. Choose another folder, or replace it with --overwrite.")
-    for path in inputs:
-        if path.resolve() in {folder.resolve(), *(folder.resolve() / name for name in earlier)}:
-            raise InputError(f"{path} is an input, and replacing the result in {folder} would lose it. Choose another.")
     return earlier
 
 
@@ -45,85 +51,51 @@ def write_folder(
     format: Format,
     overwrite: bool,
     inputs: Iterable[Path],
-) -> Path:
-    """Write everything to a hidden draft, then move it into place. Files that no result wrote are never touched."""
+) -> None:
+    """Write everything or nothing. Files that no result wrote are never touched."""
     if format not in get_args(Format):
         raise InputError(f"There is no format {format!r}. {suggestion(format, get_args(Format))}")
     earlier = check_destination(folder, overwrite=overwrite, inputs=inputs)
-    home = folder if folder.exists() else folder.parent
-    draft = home / f".stratune-draft-{secrets.token_hex(4)}"
+    others = {**attachments, **({REPORT: report()} if report else {})}
     try:
-        draft.mkdir(parents=True)
-        files = {}
-        for name, table in tables.items():
-            file = f"{name}.{format}"
-            files[name] = {"file": file, "rows": table.height, "columns": write_table(table, draft / file)}
-        others = {**attachments, **({REPORT: report()} if report else {})}
-        contents = {"format_version": FORMAT_VERSION, "files": files, "other_files": list(others)}
-        others[SUMMARY] = json.dumps({**summary, **contents}, indent=2) + "\n"
-        for name, content in others.items():
-            (draft / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        if folder.exists():
-            _swap_contents(folder, draft, earlier)
-        else:
-            draft.rename(folder)
+        with replacing(folder, earlier) as draft:
+            files = {name: _write_entry(table, draft / f"{name}.{format}") for name, table in tables.items()}
+            others[SUMMARY] = summary_text({**summary, "files": files, "other_files": list(others)})
+            for name, content in others.items():
+                (draft / name).write_bytes(content.encode() if isinstance(content, str) else content)
     except OSError as error:
-        raise InputError(
-            f"Cannot write to {folder}: {error.strerror or error}. Close any of its files that are open, or choose "
-            "another folder."
-        ) from error
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
-    return folder
-
-
-def _swap_contents(folder: Path, draft: Path, earlier: set[str]) -> None:
-    """Move the earlier result aside and the draft in, undoing every move if one fails.
-
-    The summary leaves first and arrives last, so a folder with a summary always holds one whole result.
-    """
-    arriving = sorted((path.name for path in draft.iterdir()), key=lambda name: name == SUMMARY)
-    if in_the_way := [name for name in arriving if name not in earlier and (folder / name).exists()]:
-        raise InputError(f"{folder} holds {listing(in_the_way)}, which no result wrote. Choose another folder.")
-    leaving = sorted((path.name for path in folder.iterdir() if path.name in earlier), key=lambda name: name != SUMMARY)
-    aside = folder / draft.name.replace("draft", "replaced")
-    aside.mkdir()
-    moves = [(folder / name, aside / name) for name in leaving] + [(draft / name, folder / name) for name in arriving]
-    done = []
-    try:
-        for source, target in moves:
-            source.rename(target)
-            done.append((source, target))
-    except BaseException:
-        for source, target in reversed(done):
-            target.rename(source)
-        aside.rmdir()
-        raise
-    shutil.rmtree(aside, ignore_errors=True)
+        cure = "Close any of its files that are open" if isinstance(error, PermissionError) else "Make room on the disk"
+        reason = error.strerror or error
+        raise InputError(f"Cannot write to {folder}: {reason}. {cure}, or choose another folder.") from error
 
 
 def read_folder(folder: Path) -> tuple[dict[str, pl.DataFrame], dict[str, Any]]:
-    """The tables and summary of a saved result."""
-    summary = _read_summary(folder)
-    if summary["format_version"] > FORMAT_VERSION:
-        raise InputError(f"{folder} was saved by stratune {summary['version']}. Upgrade stratune to open it.")
-    files, _ = summary.pop("files"), summary.pop("other_files")
+    """The tables and summary of a saved result, if they are as they were saved."""
+    if not os.access(folder / SUMMARY, os.F_OK):
+        recover(folder)
+    summary = read_summary(folder / SUMMARY)
+    check_summary(folder / SUMMARY, summary)
+    files = summary["files"]
     if lost := [entry["file"] for entry in files.values() if not (folder / entry["file"]).is_file()]:
         raise InputError(f"The result in {folder} is not whole: it lacks {listing(lost)}.")
+    checked = {entry["file"]: entry["sha256"] for entry in files.values() if "sha256" in entry}
+    if changed := [file for file, checksum in checked.items() if _checksum(folder / file) != checksum]:
+        verb = "has changed since it was" if len(changed) == 1 else "have changed since they were"
+        raise InputError(f"In {folder}, {listing(changed)} {verb} saved. {RESTORE}")
     tables = {name: read_written(folder / entry["file"], entry["columns"]) for name, entry in files.items()}
-    if edited := [entry["file"] for name, entry in files.items() if tables[name].height != entry["rows"]]:
-        raise InputError(f"The result in {folder} is not whole: rows were added to or taken from {listing(edited)}.")
-    return tables, summary
+    if summary["format_version"] == 1:
+        check_consistency(folder, tables, summary)
+    return tables, {name: value for name, value in summary.items() if name not in ("files", "other_files", "sha256")}
 
 
-def _read_summary(folder: Path) -> dict[str, Any]:
-    path = folder / SUMMARY
+def _write_entry(table: pl.DataFrame, path: Path) -> dict[str, Any]:
+    columns = write_table(table, path)
+    return {"file": path.name, "rows": table.height, "columns": columns, "sha256": _checksum(path)}
+
+
+def _checksum(path: Path) -> str:
     try:
-        summary = json.loads(path.read_bytes())
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError as error:
-        raise InputError(f"{folder} holds no saved result: cannot read {SUMMARY} ({error.strerror}).") from error
-    except ValueError as error:
-        raise InputError(f"{path} is damaged: {error}.") from error
-    if not (isinstance(summary, dict) and {"format_version", "command", "files", "other_files"} <= summary.keys()):
-        raise InputError(f"{path} was not written by stratune.")
-    return summary
+        raise InputError(f"Cannot read {path}: {error.strerror}. Close it, if another program has it open.") from error

@@ -2,18 +2,23 @@
 
 from collections.abc import Mapping
 from datetime import datetime
+from io import BytesIO
 from pathlib import Path
+from traceback import clear_frames
 from typing import Any, Literal
 
 import polars as pl
 
 from stratune.core.errors import InputError
+from stratune.core.progress import progress
 from stratune.io.cells import guarded, portable, unguarded
 from stratune.io.workbooks import sheet_cells
 
 Format = Literal["csv", "parquet", "xlsx"]
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_576, 16_384, 32_767
+ROWS_PER_STEP = 1000
+RESTORE = "A spreadsheet changes codes, dates and digits when it saves. Restore the file from a copy, or run again."
 _CURE = "Use --format csv or --format parquet."
 _TYPES = {str(kind): kind for kind in (pl.String, pl.Int64, pl.Float64, pl.Boolean, pl.Date)}
 
@@ -22,7 +27,8 @@ def write_table(frame: pl.DataFrame, path: Path) -> dict[str, str]:
     """Write in the format of the path's suffix, and return the column types that `read_written` needs."""
     frame = portable(frame)
     if path.suffix == ".parquet":
-        frame.write_parquet(path)
+        frame.write_parquet(packed := BytesIO())  # polars would report a full disk as a fault of the table
+        path.write_bytes(packed.getbuffer())
     elif path.suffix == ".xlsx":
         _write_workbook(frame, path)
     else:
@@ -34,14 +40,14 @@ def read_written(path: Path, types: Mapping[str, str]) -> pl.DataFrame:
     """Read a table that `write_table` wrote."""
     try:
         frame = pl.read_parquet(path, glob=False) if path.suffix == ".parquet" else _read_text(path)
-        if frame.columns != list(types):
+        if set(frame.columns) != set(types):
             raise ValueError(f"its columns are {frame.columns}, not {list(types)}")
-        return pl.DataFrame([_typed(frame[name], _TYPES[kind]) for name, kind in types.items()])
+        return pl.DataFrame([_typed(column, _TYPES[types[column.name]]) for column in frame])
     except (MemoryError, ImportError):
         raise
     except Exception as error:  # each format's library has errors of its own
         reason = str(error).strip().partition("\n")[0].rstrip(".")
-        raise InputError(f"{path} has changed since it was saved: {reason}. Restore it, or run again.") from error
+        raise InputError(f"{path} has changed since it was saved: {reason}. {RESTORE}") from error
 
 
 def check_sheet_rows(name: str, rows: int) -> None:
@@ -69,6 +75,7 @@ class _Exact(float):
 
 def _write_workbook(frame: pl.DataFrame, path: Path) -> None:
     from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
 
     lengths = frame.select(pl.col(pl.String).str.len_chars().max().fill_null(0))
     longest = max((column.item() for column in lengths), default=0)
@@ -78,15 +85,26 @@ def _write_workbook(frame: pl.DataFrame, path: Path) -> None:
             f"{path.name} would have {frame.width:,} columns and text of {longest:,} characters. A sheet holds "
             f"{SHEET_COLUMNS:,} columns and {CELL_CHARACTERS:,} characters a cell. {_CURE}"
         )
-    with path.open("wb") as file, Workbook(file, {"default_date_format": "yyyy-mm-dd", "use_zip64": True}) as book:
-        book.set_properties({"created": datetime(2000, 1, 1)})  # the same table gives the same bytes
-        sheet, bold = book.add_worksheet(path.stem[:31]), book.add_format({"bold": True})
-        sheet.freeze_panes(1, 0)
-        for position, column in enumerate(frame):
-            sheet.set_column(position, position, min(max(len(column.name) + 2, 12), 40))
-            sheet.write_string(0, position, column.name, bold)
-            for row, cell in enumerate(column.to_list(), start=1):
+    options = {"default_date_format": "yyyy-mm-dd", "use_zip64": True, "constant_memory": True, "tmpdir": path.parent}
+    book = Workbook(packed := BytesIO(), options)
+    book.set_properties({"created": datetime(2000, 1, 1)})  # the same table gives the same bytes
+    sheet, bold = book.add_worksheet(path.stem[:31]), book.add_format({"bold": True})
+    sheet.freeze_panes(1, 0)
+    for position, name in enumerate(frame.columns):
+        sheet.set_column(position, position, min(max(len(name) + 2, 12), 40))
+        sheet.write_string(0, position, name, bold)
+    with progress(f"Writing {path.name}", frame.height) as advance:
+        for row, cells in enumerate(frame.iter_rows(), start=1):
+            for position, cell in enumerate(cells):
                 _write_cell(sheet, row, position, cell)
+            if row % ROWS_PER_STEP == 0:
+                advance(ROWS_PER_STEP)
+        try:
+            book.close()
+        except FileCreateError as error:
+            clear_frames(error.args[0].__traceback__)  # close its archive now, or it prints a traceback of its own
+            raise error.args[0] from None
+    path.write_bytes(packed.getbuffer())
 
 
 def _write_cell(sheet: Any, row: int, column: int, cell: object) -> None:

@@ -13,7 +13,7 @@ from stratune.strata.partitioning import Outcome, is_immediate, partition
 from stratune.strata.planning import GroupProblem
 from stratune.strata.problem import violations
 from stratune.strata.refusals import refusal
-from stratune.strata.settings import StrataSettings
+from stratune.strata.settings import StrataSettings, StratifySettings, TradeoffSettings
 from stratune.strata.solvers.solving import Effort
 from stratune.strata.units import GroupedPsus
 
@@ -22,8 +22,12 @@ SECONDS_AFTER_INTERRUPT = 2.0
 
 
 def solve_groups(layout: GroupedPsus, plans: list[GroupProblem], options: StrataSettings) -> list[Outcome]:
-    """An outcome for each group, with checked labels for its PSUs."""
-    with interruptible() as interrupt, progress("Stratifying", total=1) as advance:
+    """An outcome for each group, with checked labels for its PSUs.
+
+    Where the strata are the whole answer, Ctrl-C keeps the best so far. Anywhere else, as before a draw, it cancels.
+    """
+    keeps_best = isinstance(options, StratifySettings | TradeoffSettings)
+    with interruptible(keeps_best) as interrupt, progress("Stratifying", total=1) as advance:
         whole = Effort(
             seed=options.search_seed,
             jobs=options.jobs,
@@ -79,8 +83,8 @@ def _share_effort(
 
 
 @contextmanager
-def interruptible() -> Iterator[threading.Event]:
-    """Let the first Ctrl-C set an event, so that solvers return their best. A second one stops the program."""
+def interruptible(keeps_best: bool) -> Iterator[threading.Event]:
+    """Let the first Ctrl-C set an event, so that solvers return. Unless their best is kept, it stops the program."""
     event = threading.Event()
     is_main = threading.current_thread() is threading.main_thread()
     if not is_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
@@ -90,10 +94,14 @@ def interruptible() -> Iterator[threading.Event]:
     def note_interrupt(*_: object) -> None:
         event.set()
         signal.signal(signal.SIGINT, signal.default_int_handler)
+        if not keeps_best:
+            raise KeyboardInterrupt
 
     signal.signal(signal.SIGINT, note_interrupt)
     try:
         yield event
+        if event.is_set() and not keeps_best:  # an exception that is raised inside a compiler's callback is lost
+            raise KeyboardInterrupt
     finally:
         event.set()  # whatever still runs on a thread ends too
         signal.signal(signal.SIGINT, signal.default_int_handler)
