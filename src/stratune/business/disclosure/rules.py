@@ -1,81 +1,142 @@
-"""Primary disclosure rules: which figures would tell too much about one firm."""
+"""Primary disclosure rules: which figures would tell too much about one firm, and how much doubt each needs."""
 
 from typing import NamedTuple
 
 import numpy as np
 
+from stratune.business.disclosure.contributions import Contributions, largest_contributions
 from stratune.business.extremes import top_three
+from stratune.business.layout import CellLayout
 from stratune.business.pairs import MatchedPairs
 from stratune.core.arrays import Bools, Floats, Ints
-from stratune.core.sums import add_up
+from stratune.core.sums import add_up, lagged
 
 Flags = dict[str, Bools]
+RULES = {"few_units": "too few firms", "dominance": "dominance", "dominant_change": "one firm's change"}
 ROUNDING = 1e-9
 """Keeps a figure that is exactly on the limit of the p% rule from failing it in floating point."""
+USUAL_PERCENT = 10.0
+"""The protection of a figure with too few firms where the p% rule is turned off."""
+LONGEST_SPAN = 12
+"""The number of periods for which a level is taken to give away a change that lies behind it."""
 
 
 class DisclosureRules(NamedTuple):
-    """A figure needs this many firms, and without its two largest it must still be p% of the largest."""
+    """A figure needs this many firms, and must not give one firm's report, or its change, to within p%."""
 
     min_units: int
     p_percent: float
 
+    @property
+    def protection(self) -> float:
+        """The share of a sensitive figure by which it must stay in doubt, both ways."""
+        return min(self.p_percent or USUAL_PERCENT, 100) / 100
 
-class Contributions(NamedTuple):
-    """The reports behind the figures: the matched ones, whose ratio a link shows, and all those of the benchmark."""
+    def sentences(self) -> list[str]:
+        """The rules as a page states them."""
+        share = f"{self.p_percent:g}%"
+        stated = {
+            f"A figure is withheld if fewer than {self.min_units} firms report for it.": self.min_units,
+            f"A figure is withheld if the second largest firm could work out the largest to within {share}.": (
+                self.p_percent
+            ),
+            f"A figure is withheld if it would give a large change in one firm to within {share}.": self.p_percent,
+            "Other figures are withheld so that those cannot be worked out from totals.": any(self),
+        }
+        return [sentence for sentence, applies in stated.items() if applies]
 
-    period: Ints
-    cell: Ints
-    value: Floats
-    firm: Ints | None
 
-    def within(self, figures: Bools) -> "Contributions":
-        """Those to the chosen periods and cells."""
-        rows = figures[self.period, self.cell]
-        firm = None if self.firm is None else self.firm[rows]
-        return Contributions(self.period[rows], self.cell[rows], self.value[rows], firm)
+class Verdicts(NamedTuple):
+    """Tables with a row for each period and a column for each figure."""
+
+    flags: Flags
+    level_doubt: Floats
+    """How far above and below its value a sensitive level must be able to lie, for all that is published."""
+    change_doubt: Floats
+    """The same for the change into this period, where one firm makes it."""
+
+
+def apply_rules(behind: Contributions, level: Floats, rules: DisclosureRules, change: Floats | None = None) -> Verdicts:
+    """The three rules. `change` is the published one, where that may differ from the difference of the levels."""
+    flags = _level_rules(behind, level, rules)
+    share, step = rules.p_percent / 100, level - lagged(level)
+    told = _tells_change(behind, step, share) | _tells_change(behind, step if change is None else change, share)
+    jump = _lasting(np.where(told, behind.largest_change, 0.0), level, share)
+    flags["dominant_change"] = jump > 0
+    doubt = np.where(flags["few_units"] | flags["dominance"], level, jump * ~told)
+    level_doubt = np.nan_to_num(np.minimum(rules.protection * doubt, level))
+    return Verdicts(flags, level_doubt, rules.protection * np.abs(behind.largest_change) * (told & (jump > 0)))
+
+
+def _level_rules(behind: Contributions, level: Floats, rules: DisclosureRules) -> Flags:
+    """A level of zero that nobody reports for is an empty cell, which tells of no firm."""
+    largest, empty = behind.largest_report, (level == 0) & (behind.contributors == 0)
+    rest = np.fmax(level, behind.reported_sum) - largest - behind.second_report
+    return {
+        "few_units": (behind.contributors < rules.min_units) & ~empty,
+        "dominance": (np.maximum(rest, 0) < (rules.p_percent / 100 - ROUNDING) * largest) & ~empty,
+    }
+
+
+def _tells_change(behind: Contributions, change: Floats, share: float) -> Bools:
+    """Whether the change gives the largest firm's to an outsider, or to the firm with the second largest.
+
+    A firm's change of less than that share of its report tells no more than a guess of no change would.
+    """
+    largest = np.abs(behind.largest_change)
+    miss = change - behind.largest_change
+    doubt = np.maximum(np.minimum(np.abs(miss), np.abs(miss - behind.second_change)), behind.other_changes)
+    return (doubt < (share - ROUNDING) * largest) & (largest >= share * behind.changing_report)
+
+
+def _lasting(jumps: Floats, level: Floats, share: float) -> Floats:
+    """The size of the jump that each level gives away, when compared with the last level before that jump."""
+    lasting = np.zeros_like(level)
+    base, jump, peak, age = np.zeros((4, level.shape[1]))
+    for period in range(1, len(level)):
+        running, fresh = lasting[period - 1] > 0, jumps[period]
+        base = np.where(running, base, level[period - 1])
+        jump, age = jump * running + fresh, np.where(fresh, 0, age + 1)
+        peak = np.maximum(peak * running, np.abs(jump))
+        undone = np.abs(jump) < share * peak
+        shows = (np.abs(level[period] - base - jump) < share * np.abs(jump)) & (age < LONGEST_SPAN)
+        lasting[period] = np.where(undone, 0, np.where(fresh, peak, np.abs(jump) * shows))
+    return lasting
 
 
 def disclosure_flags(pairs: MatchedPairs, level: Floats, rules: DisclosureRules) -> tuple[Flags, Flags]:
-    """Flags for the cells, and for the totals in the layout's order.
+    """Flags for the cells, and for the totals in the layout's order."""
+    return rule_flags(largest_contributions(pairs), level, pairs.layout, rules)
+
+
+def rule_flags(behind: Contributions, level: Floats, layout: CellLayout, rules: DisclosureRules) -> tuple[Flags, Flags]:
+    """Flags for the cells, whose levels are given, and for the totals in the layout's order.
 
     A total is also flagged `differencing` where taking its safe cells from it would leave an unsafe remainder.
-    A cell without a level is in no total, so its units give a total no cover.
     """
-    panel, firm = pairs.panel, pairs.panel.cluster
-    rows = np.concatenate([np.flatnonzero((panel.period == 0) & (panel.value > 0)), pairs.report])
-    behind = Contributions(
-        panel.period[rows], panel.cell[rows], panel.value[rows], None if firm is None else firm[rows]
+    count, behind = level.shape[1], Contributions(*np.nan_to_num(behind))
+    flags = apply_rules(behind, np.hstack([level, layout.add_up(level)]), rules).flags
+    cells = {name: raised[:, :count] for name, raised in flags.items()}
+    failing = (cells["few_units"] | cells["dominance"]) & np.isfinite(level)
+    of_failing = Contributions(*(table[:, :count] * failing for table in behind))
+    left = [_remainder_fails(of_failing, level * failing, codes, rules) for codes in layout.totals.values()]
+    differencing = np.hstack(left) & (layout.add_up(failing.astype(np.float64)) > 0)
+    return cells, {name: raised[:, count:] for name, raised in flags.items()} | {"differencing": differencing}
+
+
+def _remainder_fails(cells: Contributions, level: Floats, codes: Ints, rules: DisclosureRules) -> Bools:
+    total = add_up(level, codes)
+    slots = (np.arange(len(level))[:, None] * total.shape[1] + codes).ravel()
+    tops = top_three(np.concatenate([cells.largest_report, cells.second_report]).ravel(), np.tile(slots, 2))
+    summed = cells._replace(
+        contributors=add_up(cells.contributors, codes),
+        reported_sum=add_up(cells.reported_sum, codes),
+        largest_report=tops[:, 0].reshape(total.shape),
+        second_report=tops[:, 1].reshape(total.shape),
     )
-    cells = _check(behind, np.arange(pairs.shape[1]), level, rules)
-    summed = np.isfinite(level)
-    failing = unsafe(cells) & summed
-    behind, remainder = behind.within(summed), behind.within(failing)
-    totals = []
-    for codes in pairs.layout.totals.values():
-        left = _check(remainder, codes, level * failing, rules)
-        differencing = unsafe(left) & (add_up(failing.astype(float), codes) > 0)
-        totals.append(_check(behind, codes, level, rules) | {"differencing": differencing})
-    return cells, {name: np.hstack([flags[name] for flags in totals]) for name in totals[0]}
+    return unsafe(_level_rules(summed, total, rules))
 
 
 def unsafe(flags: Flags) -> Bools:
-    """Where a figure fails either rule."""
-    return flags["few_units"] | flags["dominance"]
-
-
-def _check(behind: Contributions, codes: Ints, level: Floats, rules: DisclosureRules) -> Flags:
-    """Apply both rules to the sums of cells that `codes` defines. A firm's units count as one."""
-    total = add_up(level, codes)
-    slots, value = behind.period * total.shape[1] + codes[behind.cell], behind.value
-    if behind.firm is not None:
-        firms = behind.firm.max(initial=0) + 1
-        keys, merged = np.unique(slots * firms + behind.firm, return_inverse=True)
-        slots, value = keys // firms, np.bincount(merged, value).astype(np.float64)
-    tops = np.zeros((total.size, 3))
-    tops[: slots.max(initial=-1) + 1] = top_three(value, slots)
-    largest, second = tops[:, 0].reshape(total.shape), tops[:, 1].reshape(total.shape)
-    count = np.bincount(slots, minlength=total.size).reshape(total.shape)
-    reported = np.bincount(slots, value, total.size).reshape(total.shape)
-    rest = np.maximum(total, reported) - largest - second
-    return {"few_units": count < rules.min_units, "dominance": rest < (rules.p_percent / 100 - ROUNDING) * largest}
+    """Where a figure fails any rule."""
+    return np.asarray(np.any([flags[name] for name in RULES if name in flags], axis=0))
