@@ -4,6 +4,7 @@ from scipy import stats
 
 from stratune.smoothers import bayes_model
 from stratune.smoothers.fast_math import fast_exp, fast_log
+from stratune.smoothers.options import SmootherOptions
 
 
 def brute_force(r, w, tau, nu, alpha, log_sigma):
@@ -70,3 +71,25 @@ def test_fast_exp_and_log():
     x = np.linspace(-60, 60, 1001, dtype=np.float32)
     assert [fast_exp(value) for value in x] == pytest.approx(np.exp(x.astype(float)), rel=1e-5, abs=0)
     assert [fast_log(value) for value in np.exp(x)] == pytest.approx(x, rel=3e-7, abs=3e-7)
+
+
+def large_group(kind):
+    random = np.random.default_rng(0)
+    w = random.uniform(3, 4, 3000) if kind == "calibrated" else random.choice([1.0, 4, 14, 60, 150], 3000)
+    return random.standard_t(3, 3000) * 400 / w * (random.random(3000) < (0.4 if kind == "tied" else 1)), w
+
+
+@pytest.mark.parametrize("kind", ["classes", "tied", "calibrated"])
+def test_pooling_a_large_group_moves_no_weight_by_more_than_the_tolerance(fit_one, monkeypatch, kind):
+    r, w = large_group(kind)
+    assert len(np.unique(bayes_model.pooled(r, w)[0])) < 0.7 * len(np.unique(r))
+    fit = fit_one("bayes", r, w)
+    monkeypatch.setattr(bayes_model, "MOST_UNPOOLED", len(w))
+    assert fit.weights == pytest.approx(fit_one("bayes", r, w).weights, rel=0.003)
+
+
+def test_a_large_groups_fit_depends_on_neither_the_row_order_nor_other_groups(fit_one):
+    r, w = large_group("classes")
+    order, starts = np.random.default_rng(1).permutation(len(w)), np.array([0, 9, 9 + len(w)])
+    beside = bayes_model.fit_groups(np.r_[r[:9], r[order]], np.r_[w[:9], w[order]], starts, SmootherOptions())
+    assert np.array_equal(beside.weights[9:], fit_one("bayes", r, w).weights[order])

@@ -7,8 +7,9 @@ import numpy as np
 from scipy.special import stdtrit
 from scipy.stats import qmc
 
-from stratune.core.arrays import Floats, Ints
+from stratune.core.arrays import Bools, Floats, Ints
 from stratune.smoothers.bayes_modes import Mixture, find_modes
+from stratune.smoothers.bayes_pooling import MOST_UNPOOLED, means_at, pooled, resampled
 from stratune.smoothers.bayes_posterior import DIMENSIONS, Posterior
 from stratune.smoothers.bayes_quadrature import Runs
 from stratune.smoothers.options import GroupFits, SmootherOptions
@@ -18,6 +19,9 @@ _RUNS = 8
 _SHIFTS = np.resize([0.25, 0.75], _RUNS)
 """Alternate runs interleave their nodes for ω, so that errors of that rule cancel, and show in the diagnostic."""
 _PROPOSAL_FREEDOM = 5
+
+Resampled = dict[int, dict[str, Floats]]
+"""For each large group, a few draws of each parameter from its posterior."""
 
 
 class Accuracy(NamedTuple):
@@ -39,20 +43,35 @@ _EFFORTS = (
 
 
 def fit_groups(residuals: Floats, weights: Floats, starts: Ints, options: SmootherOptions) -> GroupFits:
+    """Fit each group, a large one by way of its pools."""
+    large = {int(g): slice(starts[g], starts[g + 1]) for g in np.flatnonzero(np.diff(starts) > MOST_UNPOOLED)}
+    pool_residuals, pool_weights = residuals.copy(), weights.copy()
+    for rows in large.values():
+        pool_residuals[rows], pool_weights[rows] = pooled(residuals[rows], weights[rows])
+    fits, draws = _fit(Posterior(pool_residuals, pool_weights, starts, options))
+    for g, rows in large.items():
+        own = means_at(draws[g], residuals[rows], weights[rows], options)
+        fits.weights[rows] *= own / means_at(draws[g], pool_residuals[rows], pool_weights[rows], options)
+    return fits
+
+
+def _fit(posterior: Posterior) -> tuple[GroupFits, Resampled]:
     """Fit each group, and again with more effort those that fail the diagnostic."""
-    posterior = Posterior(residuals, weights, starts, options)
     mixture = find_modes(posterior)
-    means, accurate = np.empty(len(posterior.units.weight)), np.zeros(len(starts) - 1, np.bool_)
+    means, accurate = np.empty(len(posterior.units.weight)), np.zeros(len(posterior.rows), np.bool_)
     parameters: dict[str, Floats] = {}
+    draws: Resampled = {}
     for effort in _EFFORTS:
         pending = np.flatnonzero(~accurate)
         if not len(pending):
             break
         for groups in np.array_split(pending, min(len(pending), len(pending) * effort.draws // 4096 + 1)):
-            for name, values in _sample(posterior, mixture, groups, effort, means).items():
+            found, of_large = _sample(posterior, mixture, groups, effort, means)
+            draws |= of_large
+            for name, values in found.items():
                 parameters.setdefault(name, np.empty(len(accurate)))[groups] = values
         accurate |= (parameters["error"] <= effort.tolerance) & (parameters["effective_draws"] >= _FEWEST_DRAWS)
-    return GroupFits(means[posterior.unit_of_row], parameters, accurate)
+    return GroupFits(means[posterior.unit_of_row], parameters, accurate), draws
 
 
 @cache
@@ -66,7 +85,9 @@ def _standard_points(draws: int) -> Floats:
     return np.asarray(stdtrit(_PROPOSAL_FREEDOM, uniform))
 
 
-def _sample(posterior: Posterior, mixture: Mixture, groups: Ints, effort: Accuracy, means: Floats) -> dict[str, Floats]:
+def _sample(
+    posterior: Posterior, mixture: Mixture, groups: Ints, effort: Accuracy, means: Floats
+) -> tuple[dict[str, Floats], Resampled]:
     """Fill in the groups' `means`, refit their mixtures to the draws, and return posterior means and diagnostics."""
     member, part = np.nonzero(mixture.used[groups])
     group, firsts = groups[member], np.flatnonzero(np.diff(member, prepend=-1))
@@ -83,12 +104,17 @@ def _sample(posterior: Posterior, mixture: Mixture, groups: Ints, effort: Accura
     def expected(values: Floats) -> Floats:
         return np.asarray(np.add.reduceat(np.vecdot(shares, values.reshape(shares.shape)), firsts))
 
+    def few_draws(own: Bools) -> dict[str, Floats]:
+        parameters = {name: values.reshape(shares.shape)[own].ravel() for name, values in found.parameters.items()}
+        return resampled(shares[own].ravel(), parameters)
+
+    draws = {int(g): few_draws(group == g) for g in groups[posterior.rows[groups] > MOST_UNPOOLED]}
     run_shares = shares.reshape(len(group), _RUNS, -1).sum(axis=2)
     return {
         **{name: expected(values) for name, values in found.parameters.items()},
         "error": _pool_runs(posterior.units.starts, group, run_shares, found.means, means),
         "effective_draws": 1 / expected(shares),
-    }
+    }, draws
 
 
 def _log_density(mixture: Mixture, groups: Ints, points: Floats) -> Floats:

@@ -36,28 +36,38 @@ class Evaluation(NamedTuple):
     means: Floats
 
 
+def distinct_units(
+    residuals: Floats, weights: Floats, starts: Ints, options: SmootherOptions
+) -> tuple[BayesGroup, Ints]:
+    """Rows with the same group, weight and residual as one unit with a count, and each row's unit."""
+    rows = np.diff(starts)
+    group = np.repeat(np.arange(len(rows)), rows)
+    order = np.lexsort((residuals, weights, group))
+    residuals, weights = residuals[order], weights[order]
+    is_new = np.r_[True, (np.diff(residuals) != 0) | (np.diff(weights) != 0) | (np.diff(group) != 0)]
+    unit = np.cumsum(is_new) - 1
+    unit_of_row = np.empty_like(unit)
+    unit_of_row[order] = unit
+    units = BayesGroup(
+        weights[is_new],
+        residuals[is_new],
+        np.bincount(unit).astype(np.float64),
+        np.r_[unit[starts[:-1]], unit[-1] + 1],
+        np.minimum(options.prior_weight[0], weights[starts[:-1]]),
+        np.maximum(options.prior_weight[1], weights[starts[1:] - 1]),
+        np.bincount(group, np.log1p(weights)) / rows,
+    )
+    return units, unit_of_row
+
+
 class Posterior:
-    """The posteriors of several groups. Rows with the same group, weight and residual are one unit with a count."""
+    """The posteriors of several groups."""
 
     def __init__(self, residuals: Floats, weights: Floats, starts: Ints, options: SmootherOptions) -> None:
         self.options, self.rows = options, np.diff(starts)
         group = np.repeat(np.arange(len(self.rows)), self.rows)
         median = residuals[np.lexsort((residuals, group))][starts[:-1] + self.rows // 2]
-        order = np.lexsort((residuals, weights, group))
-        residuals, weights = residuals[order], weights[order]
-        is_new = np.r_[True, (np.diff(residuals) != 0) | (np.diff(weights) != 0) | (np.diff(group) != 0)]
-        unit = np.cumsum(is_new) - 1
-        self.unit_of_row = np.empty_like(unit)
-        self.unit_of_row[order] = unit
-        self.units = BayesGroup(
-            weights[is_new],
-            residuals[is_new],
-            np.bincount(unit).astype(np.float64),
-            np.r_[unit[starts[:-1]], unit[-1] + 1],
-            np.minimum(options.prior_weight[0], weights[starts[:-1]]),
-            np.maximum(options.prior_weight[1], weights[starts[1:] - 1]),
-            np.bincount(group, np.log1p(weights)) / self.rows,
-        )
+        self.units, self.unit_of_row = distinct_units(residuals, weights, starts, options)
         fits = [self._rough_fit(options.prior_alpha[0], median)]
         for alpha in np.linspace(*options.prior_alpha, _ROUGH_FITS):
             fits.append(self._rough_fit(alpha, fits[-1].centre))
