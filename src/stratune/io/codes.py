@@ -62,7 +62,8 @@ def unified(codes: pl.Series, periods: pl.Series | None, note: Callable[[str], N
     rows = pl.DataFrame({"code": codes}).with_columns(period=0 if periods is None else periods).drop_nulls("code")
     words = ~pl.col("code").str.contains(r"^\S*\d\S*$").any() & rows.is_duplicated().any()
     apart = pl.struct("code", "period").n_unique() == pl.col("period").n_unique()
-    usual = pl.col("code").sort_by(~pl.col("code").str.starts_with("0"), "rarity", "code").first()
+    code = pl.col("code")
+    usual = code.sort_by(~code.str.starts_with("0"), "rarity", code == code.str.to_uppercase(), code).first()
     groups = (
         rows.join(pl.DataFrame({"code": alike, "key": spelling_key(alike)}), on="code")
         .with_columns(rarity=1 / pl.len().over("code"))

@@ -52,8 +52,8 @@ def read_parquet(data: bytes, name: str, options: FileOptions) -> Block:
     check_shape(name, about.num_rows, about.num_columns, len(data))
     check_unpacked(name, sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups)), len(data))
     frame = pl.read_parquet(data)  # a text that many rows share is held once so far
-    text = sum(column.str.len_bytes().cast(pl.Int64).sum() for column in frame if column.dtype == pl.String)
-    check_unpacked(name, int(text) // 4, len(data))
+    lengths = frame.select(pl.col(pl.String).str.len_bytes(), pl.col(pl.Categorical, pl.Enum).cat.len_bytes())
+    check_unpacked(name, int(sum(column.cast(pl.Int64).sum() for column in lengths)) // 4, len(data))
     return typed_block(frame, name, options)
 
 
@@ -69,6 +69,8 @@ def read_statistical(data: bytes, suffix: str, name: str, options: FileOptions) 
         )
     try:
         encoding = encoding and codecs.lookup(encoding).name
+        about = read(io.BytesIO(data), output_format="polars", encoding=encoding, metadataonly=True)[1]
+        check_shape(name, about.number_rows or 0, about.number_columns, len(data))
         frame, about = read(
             io.BytesIO(data), output_format="polars", encoding=encoding, disable_datetime_conversion=True
         )

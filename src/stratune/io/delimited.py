@@ -16,11 +16,13 @@ from stratune.core.arrays import Ints
 from stratune.core.errors import InputError
 from stratune.io.cells import BLANKS, trimmed, unguarded
 from stratune.io.layout import LOOKED_AT, Block, find_table, row_list
-from stratune.io.limits import MOST_GROWTH, check_shape
+from stratune.io.limits import check_shape
 from stratune.io.options import SEPARATORS, FileOptions
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _HEAD_BYTES = 2**18
+_PLAIN = 25
+"""A cell of plain text takes at least a byte, so it is allowed this many times fewer cells than a packed file."""
 _ADJACENCY = re.compile(r'("?[^\t\n]+, [A-Z]{2}"?\t\d{4,5}\t?){2}\r?\n')
 """The first row of the Census Bureau's county adjacency file of 2010, which has no header."""
 
@@ -117,12 +119,14 @@ def _separator(head: str, options: FileOptions) -> str:
     if declared := re.match(r'"?sep=([,;\t|])', head):
         return declared[1]
     lines = [line for line in head.splitlines()[: 2 * LOOKED_AT] if line.strip()]
+    if lines and re.fullmatch(r"[^,]*\S  +\S[^,]*", lines[0]) and not re.search(r",(?! |\d{3}\b)", head):
+        lines = [line.replace(",", "") for line in lines]  # lined up by spaces, with commas in names and numbers
 
     def steadiness(separator: str) -> tuple[int, int]:
         counts = (re.sub(r'"[^"]*"', "", line).count(separator) for line in lines)
         return max(((len(list(run)), count) for count, run in groupby(counts) if count), default=(0, 0))
 
-    best = max(",\t;|", key=steadiness)
+    best = max(",\t;|" if "," in "".join(lines) else "\t;|", key=steadiness)
     spaced = {len(re.sub(r'"[^"]*"', "x", line).split()) for line in lines[_has_row_names(head, " ") :]}
     return (
         " " if not steadiness(best)[0] and len(spaced) == 1 and spaced != {1} and re.search(r"\d", lines[-1]) else best
@@ -135,7 +139,7 @@ def _split(data: bytes, separator: str, name: str) -> tuple[pl.DataFrame, Ints |
         return _split_leniently(data, separator, name)
     try:
         width = int(_field_counts(data[:_HEAD_BYTES], separator).max(initial=1))
-        check_shape(name, data.count(b"\n") if width > MOST_GROWTH else 1, width, len(data))
+        check_shape(name, data.count(b"\n"), width, len(data) // _PLAIN)
         grid = _split_quickly(data, separator, width)
         if not grid[:, -1].has_nulls():
             return grid, None
@@ -177,6 +181,6 @@ def _split_leniently(data: bytes, separator: str, name: str) -> tuple[pl.DataFra
         ) from None
     lengths = np.array([len(row) for row in rows], dtype=np.int64)
     width = int(lengths.max(initial=1))
-    check_shape(name, len(rows), width, len(data))
+    check_shape(name, len(rows), width, len(data) // _PLAIN)
     columns = {str(at): [row[at] or None if at < len(row) else None for row in rows] for at in range(width)}
     return pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String)), lengths

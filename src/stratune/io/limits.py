@@ -4,7 +4,7 @@ from stratune.core.errors import InputError
 
 MOST_BYTES, MOST_UNPACKED = 8 * 2**30, 2 * 2**30
 MOST_COLUMNS, MOST_CELLS = 16_384, 2_000_000_000
-MOST_GROWTH, HARMLESS_BYTES, HARMLESS_CELLS = 100, 2**27, 10_000_000
+MOST_GROWTH, HARMLESS_BYTES, HARMLESS_CELLS = 100, 2**25, 10_000_000
 """Beyond a harmless size, no real file holds more than so many bytes, or cells, for each byte that it takes."""
 
 

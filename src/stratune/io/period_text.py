@@ -13,6 +13,9 @@ _MONTHS = "january february march april may june july august september october n
 MONTH_NUMBERS = {name[:size]: at for at, name in enumerate(_MONTHS.split(), start=1) for size in (3, 4, len(name))}
 
 _TIME_OF_DAY = r"[ t:]\d\d?:\d\d(:\d\d(\.\d+)?)? ?([ap]m)? ?(z|utc|[+-]\d\d:?\d\d)?$"
+_MIDNIGHT = re.compile(
+    r"(?i)[ t:](\d\d?):(?:(?:00|15|30|45)(?::00)?|([25]9:59))(?:\.\d+)? ?([ap]m)? ?(z|utc|\+00:?00)?$"
+)
 _PRELIMINARY = r"(?<=[\d)])[ _]?([(\[]?(p|r|e|prel\w*|prov\w*|rev|revised|final)\.?[)\]]?|[*†¹²³ᵖʳ]+)$"
 _FINANCIAL = re.compile(r"(?:fy ?)?(\d{4}) ?[-/–_] ?(\d\d|\d{4})")
 _YEAR, _SHORT_YEAR, _NAME, _GAP = r"(?P<y>\d{4})", r"(?P<y>\d{4}|\d\d)", r"(?P<m>[a-z]{3,9})", r"[-/._ ]"
@@ -60,6 +63,19 @@ def readings(text: str) -> dict[str, Reading]:
     bare = re.sub(rf"{_TIME_OF_DAY}|{_PRELIMINARY}", "", " ".join(text.lower().split()))
     number = re.fullmatch(r"(\d+|\d{1,3},\d{3})(\.0+)?", bare)  # as a spreadsheet or pandas may format one
     return dict(_readings(number[1].replace(",", "") if number else bare))
+
+
+def local_date(text: str) -> str | None:
+    """The date in another month that this time means, if it is a local midnight, or the second before, in UTC."""
+    if not (time := _MIDNIGHT.search(text)):
+        return None
+    hour = int(time[1]) % 12 + 12 * (time[3].lower() == "pm") if time[3] else int(time[1])
+    for reading in readings(text).values():
+        if time[2] and reading.day == 1 and hour < 10:
+            return str(date(reading.number // 12, reading.number % 12 + 1, 1) - timedelta(1))
+        if not time[2] and reading.ends_month and hour >= 10 and (hour != 12 or time[4]):
+            return f"{Calendar.MONTH.label(reading.number + 1)}-01"
+    return None
 
 
 def _readings(text: str) -> Iterator[tuple[str, Reading]]:

@@ -3,15 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from stratune.core.arrays import Ints
 from stratune.core.errors import InputError
 from stratune.core.periods import Calendar
 from stratune.io.cells import Unreadable
-from stratune.io.period_text import Reading, readings
+from stratune.io.period_text import Reading, local_date, readings
 
 _EXAMPLES = {Calendar.MONTH: "2016-03", Calendar.QUARTER: "2016-Q1", Calendar.YEAR: "2016", Calendar.NUMBER: "7"}
 _CALENDARS = {"month": Calendar.MONTH, "quarter": Calendar.QUARTER, "year": Calendar.YEAR}
@@ -76,26 +74,15 @@ def parse_periods(
 
 
 def _local_dates(texts: Sequence[str], format: str | None, cure: Callable[[str], str]) -> Sequence[str]:
-    """A local midnight, or the second before it, can fall in another month once it is written in UTC."""
-    local = {}
-    for text in texts if format != "ymd" else ():
-        with suppress(ValueError, OverflowError):
-            written = datetime.fromisoformat(text.upper().removesuffix(" UTC"))
-            ends_day = written.second == 59
-            moment = written + timedelta(seconds=ends_day)
-            at_noon = written.hour == 12 and not written.tzinfo
-            if not (moment.minute % 15 or moment.second or written.utcoffset() or at_noon) and ":" in text:
-                day = (moment + timedelta(hours=14)).date() - timedelta(days=ends_day)
-                local[text] = (day.isoformat(), day.month != written.month)
-    moved = [text for text, (_, moves) in local.items() if moves]
-    if moved and format != "utc-midnight":
+    local = {text: day for text in texts if format != "ymd" and (day := local_date(text))}
+    if local and format != "utc-midnight":
+        text, day = next(iter(local.items()))
         raise Unreadable(
-            moved,
+            list(local),
             "could be a local midnight written in UTC, and so belong to another month,",
-            f"Give {cure('utc-midnight')} if {moved[0]} means {local[moved[0]][0]}, or {cure('ymd')} to take the dates "
-            "as they are written.",
+            f"Give {cure('utc-midnight')} if {text} means {day}, or {cure('ymd')} to take the dates as written.",
         )
-    return [local[text][0] if text in moved else text for text in texts]
+    return [local.get(text, text) for text in texts]
 
 
 def _octobers_restored(texts: Sequence[str]) -> Sequence[str]:

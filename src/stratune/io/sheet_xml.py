@@ -10,14 +10,16 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 from stratune.core.errors import InputError
+from stratune.io.limits import HARMLESS_BYTES, check_unpacked
 
 _FILLED = re.compile(rb' r="([A-Z]+)\d+"[^>/]*>')
+_SHARED = re.compile(rb' t="s"[^>]*><v>(\d+)')
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+)(\d+):([A-Z]+)(\d+)"')
 _FORMULA = re.compile(
     rb' r="([A-Z]+)(\d+)"([^>/]*)>\s*<(?:\w+:)?f\b(?:[^>]*/>|[^<]*<[^>]*>)\s*(?:<(?:\w+:)?v>([^<]*))?'
 )
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
-_MOST_EMPTY = 5_000_000
+_EMPTY_CELLS, _EMPTY_COLUMNS = 5_000_000, 1000
 
 
 class Span(NamedTuple):
@@ -33,6 +35,7 @@ class SheetXml:
     """One sheet's XML. For a workbook in another format it is empty."""
 
     def __init__(self, workbook: bytes, sheet: str) -> None:
+        self._packed = len(workbook)
         self._cells = self._book = self._strings = b""
         with suppress(zipfile.BadZipFile, KeyError), zipfile.ZipFile(io.BytesIO(workbook)) as archive:
             self._book = archive.read("xl/workbook.xml")
@@ -40,7 +43,7 @@ class SheetXml:
             entry = next(
                 e for e in ElementTree.fromstring(self._book).iterfind(".//{*}sheet") if e.get("name") == sheet
             )
-            target = next(link.attrib["Target"] for link in links if (link.get("Id")) in _link_ids(entry))
+            target = next(link.attrib["Target"] for link in links if link.get("Id") in _link_ids(entry))
             self._cells = archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
             self._strings = archive.read("xl/sharedStrings.xml")
 
@@ -48,10 +51,14 @@ class SheetXml:
         """Refuse a sheet with a stray cell far from the rest, since it would be read with all the cells between."""
         if not (letters := _FILLED.findall(self._cells)):
             return
+        lengths = [len(entry) for entry in self._strings.split(b"<si")[1:]]
+        if max(lengths, default=0) * len(letters) > HARMLESS_BYTES:  # each cell gets its own copy of a shared text
+            check_unpacked(name, sum(lengths[int(entry)] for entry in _SHARED.findall(self._cells)), self._packed)
         widest = max(set(letters), key=_column)
         end = max(self._cells.rfind(b"</c>"), self._cells.rfind(b":c>"))
         last = self._reference(self._cells.rfind(b' r="', 0, end))
-        if int(re.sub(r"\D", "", last)) * (_column(widest) + 1) > _MOST_EMPTY + 20 * len(letters):
+        height, width = int(re.sub(r"\D", "", last)), _column(widest) + 1
+        if height * width > _EMPTY_CELLS + 20 * len(letters) or width > _EMPTY_COLUMNS + len(set(letters)):
             right = re.search(rb' r="%s\d+"[^>/]*>' % widest, self._cells)
             cells = " and ".join(dict.fromkeys([self._reference(right.start() if right else 0), last]))
             raise InputError(

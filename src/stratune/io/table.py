@@ -131,11 +131,17 @@ class Table:
         sizes, cure = np.abs(numbers), "Check those cells, or write the column in other units."
         self.refuse(sizes > _LARGEST, column, f"is too large to compute with (beyond {_LARGEST:g})", cure)
         self.refuse((sizes < _SMALLEST) & (sizes > 0), column, f"is too small to compute with ({_SMALLEST:g})", cure)
-        if np.fmin.reduce(numbers) <= max(_CENSUS_MARKS) and (marked := np.isin(numbers, _CENSUS_MARKS)).any():
-            cure = self._number_cure(
-                as_text(self._cells(column)).filter(marked).unique().to_list(), column, allow_missing
+        if np.fmin.reduce(numbers) <= max(_CENSUS_MARKS):
+            self._refuse_marks(
+                np.isin(numbers, _CENSUS_MARKS), column, "the Census Bureau's mark for no estimate", allow_missing
             )
-            self.refuse(marked, column, "holds the Census Bureau's mark for no estimate", cure)
+        if labels := self.block.labels.get(name):
+            cells = as_text(self._cells(column))
+            marked = cells.is_in(list(labels)).fill_null(False)
+            if not marked.filter(cells.is_not_null()).all():  # a scale has a label for every value
+                marked &= ~cells.is_in(["0", *self.options.recodes]).fill_null(False) & ~pl.Series(np.isnan(numbers))
+                words = listing(repr(labels[code]) for code in cells.filter(marked).unique().sort())
+                self._refuse_marks(marked.to_numpy(), column, f"a code labelled {words}", allow_missing)
         return numbers
 
     def periods(self, column: str, calendar: Calendar | None = None) -> Periods:
@@ -252,6 +258,10 @@ class Table:
     def _explain(self, trouble: Unreadable, column: str) -> NoReturn:
         bad = as_text(self._cells(column)).is_in(trouble.values).fill_null(False).to_numpy()
         raise InputError(self._message(bad, column, trouble.problem, trouble.cure)) from None
+
+    def _refuse_marks(self, marked: Bools, column: str, what: str, allow_missing: bool) -> None:
+        values = as_text(self._cells(column)).filter(marked).unique().sort().to_list()
+        self.refuse(marked, column, f"holds {what}", self._number_cure(values, column, allow_missing))
 
     def _refuse_empty(self, empty: Bools, column: str) -> None:
         values = as_text(self._cells(column)).filter(empty).fill_null("").unique().sort().to_list()

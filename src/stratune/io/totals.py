@@ -3,6 +3,7 @@
 from contextlib import suppress
 from functools import reduce
 from operator import or_
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -32,7 +33,7 @@ def without_closing_total(table: Table) -> Table:
     amounts, row = _amounts(table, first.name), table.block.rows[last]
     gaps = any(column[last] is None and column.null_count() == 1 for column in [*table.frame, *amounts])
     used = [amount for amount in amounts if amount.name in table.options.named and (amount.fill_null(0) >= 0).all()]
-    sums = any(_agree(amount, amount.sum() - amount)[last] for amount in amounts)
+    sums = any(_agree(amount, amount.sum() - amount)[last] for amount in amounts if (amount > 0).sum() > 2)
     if gaps or sums or any((2 * amount > amount.sum())[last] for amount in used):
         table.note(f"Left out row {row} ({first[last]!r}) as a total of the other rows.")
         return table.keeping(pl.int_range(last + 1, eager=True) < last)
@@ -57,16 +58,29 @@ def refuse_as_totals(table: Table, totals: Bools, codes: pl.Series, patterns: li
         table.refuse(totals, codes.name, "names a total of other rows", cure)
 
 
-def summed_runs(amounts: Floats) -> tuple[Ints, float]:
-    """For each amount, how many of those right after it add up to exactly it, or 0; and the chance of such a match."""
+class SummedRuns(NamedTuple):
+    """The amounts that are exactly the sum of those right after them."""
+
+    length: Ints
+    """For each amount, how many rows add up to it, or 0."""
+    several: Bools
+    """Whether at least two of them are positive, so that it is more than a tie."""
+    chance: float
+    """How likely such a match is among unrelated amounts, given how coarse they are and how often they repeat."""
+
+
+def summed_runs(amounts: Floats) -> SummedRuns:
+    """Look for subtotals that stand above their parts. Amounts count to two decimals."""
     cents = np.round(100 * np.nan_to_num(amounts).clip(0))
-    if not 0 < cents.sum() < 2**62:
-        return np.zeros(len(amounts), dtype=np.int64), 1.0
-    whole = cents.astype(np.int64)
-    running = np.cumsum(whole)
+    whole = (cents if cents.sum() < 2**62 else 0 * cents).astype(np.int64)
+    running, positives = np.cumsum(whole), np.cumsum(whole > 0)
     ends = np.searchsorted(running, running + whole, side="right") - 1
-    lengths = np.where((running[ends] == running + whole) & (whole > 0), ends - np.arange(len(whole)), 0)
-    return lengths, float(np.gcd.reduce(whole) / np.median(whole[whole > 0]))
+    matched = (running[ends] == running + whole) & (whole > 0)
+    distinct, counts = np.unique(whole[whole > 0], return_counts=True)
+    chance = 1.0
+    if len(distinct) > 1:
+        chance = np.gcd.reduce(distinct) / np.median(whole[whole > 0]) + counts @ (counts - 1) / counts.sum() ** 2
+    return SummedRuns(matched * (ends - np.arange(len(whole))), matched & (positives[ends] - positives > 1), chance)
 
 
 def _higher_levels(ids: pl.Series) -> tuple[Bools, list[str]]:
@@ -153,18 +167,17 @@ def _unnamed_subtotals(table: Table, ids: pl.Series) -> tuple[Bools, list[str]]:
     totals, filed, by_id = np.zeros(len(ids), dtype=bool), np.arange(len(ids)), ids.arg_sort().to_numpy()
     for amount in _amounts(table, ids.name, used=True):
         for order in (filed, filed[::-1], by_id, by_id[::-1]):
-            totals[order[_chained(*summed_runs(amount.to_numpy()[order]))]] = True
+            totals[order[_chained(summed_runs(amount.to_numpy()[order]))]] = True
     return totals, []
 
 
-def _chained(lengths: Ints, chance: float) -> list[int]:
+def _chained(runs: SummedRuns) -> list[int]:
     """The rows that head runs which follow on one another, if chance cannot explain the longest such chain."""
     chains: dict[int, list[int]] = {}
-    for head in np.flatnonzero(lengths).tolist() if chance < 0.1 else []:
-        chain = chains.pop(head, [])
+    for head in np.flatnonzero(runs.length).tolist() if runs.chance < 0.1 else []:
+        chain = chains[head + int(runs.length[head]) + 1] = chains.pop(head, [])
         chain.append(head)
-        chains[head + int(lengths[head]) + 1] = chain
-    found = [(chain, count) for chain in chains.values() if (count := int((lengths[chain] > 1).sum())) > 1]
-    heads = [head for chain, _ in found for head in chain]
-    chance = max(chance, (np.count_nonzero(lengths > 1) - max([0, *(count for _, count in found)])) / len(lengths) / 2)
-    return heads if any(len(lengths) * chance**count < _BY_CHANCE for _, count in found) else []
+    found = [(chain, count) for chain in chains.values() if (count := int(runs.several[chain].sum())) > 1]
+    longest, rows = max((count for _, count in found), default=0), len(runs.length)
+    chance = max(runs.chance, (int(runs.several.sum()) - longest) / rows / 2)
+    return [head for chain, _ in found for head in chain] if rows * chance**longest < _BY_CHANCE else []

@@ -98,13 +98,12 @@ def _total_rows(codes: pl.Series, known: pl.Series, others: pl.DataFrame, period
             sums |= named & foreign & (value >= rest) & (count > 0)
     filed, by_code = np.argsort(group, kind="stable"), np.lexsort((code, group))
     for order in (filed, filed[::-1], by_code, by_code[::-1]):
-        lengths, chance = summed_runs(value[order])
-        runs = np.zeros(len(value), dtype=bool)
-        runs[order] = (lengths > 0) & (group[order] == group[order][np.arange(len(order)) + lengths])
-        runs &= mostly(runs)
-        found = np.count_nonzero(runs[order] & (lengths > 1))
-        if found and pdtrc(found - 1, chance * suspect.sum()) < _BY_CHANCE:
-            sums |= runs
+        runs, hits = summed_runs(value[order]), np.zeros(len(value), dtype=bool)
+        hits[order] = (runs.length > 0) & (group[order] == group[order][np.arange(len(order)) + runs.length])
+        hits &= mostly(hits)
+        found = np.count_nonzero(hits[order] & runs.several)
+        if found and pdtrc(found - 1, runs.chance * suspect.sum()) < _BY_CHANCE:
+            sums |= hits
     return mostly(sums)
 
 
