@@ -9,6 +9,7 @@ from typing import Any
 from stratune.catalogue import COMMANDS as _COMMANDS
 from stratune.core.errors import InfeasibleError as InfeasibleError
 from stratune.core.errors import InputError as InputError
+from stratune.core.errors import RunError as RunError
 from stratune.core.version import __version__ as __version__
 
 _HOMES = {
@@ -19,7 +20,7 @@ _HOMES = {
     "load": "catalogue",
     "Result": "commands.result",
 }
-__all__ = ["InfeasibleError", "InputError", *_HOMES]  # noqa: PLE0604, RUF100
+__all__ = ["InfeasibleError", "InputError", "RunError", *_HOMES]  # noqa: PLE0604, RUF100
 
 
 def __getattr__(name: str) -> Any:

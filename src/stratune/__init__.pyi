@@ -16,6 +16,7 @@ from stratune.catalogue import load as load
 from stratune.commands.result import Result as Result
 from stratune.core.errors import InfeasibleError as InfeasibleError
 from stratune.core.errors import InputError as InputError
+from stratune.core.errors import RunError as RunError
 from stratune.smoothers.api import loess as loess
 from stratune.smoothers.api import spline as spline
 from stratune.strata.result import StratifyResult as StratifyResult

@@ -1,7 +1,9 @@
 """A Dask scheduler, which prints its address, or a worker for a given address. Both stay on 127.0.0.1."""
 
 import asyncio
+import os
 import sys
+from types import SimpleNamespace
 
 from distributed import Scheduler, Worker
 
@@ -20,4 +22,6 @@ async def serve(address=None):
 
 if __name__ == "__main__":
     sys.addaudithook(stay_local)
+    if version := os.environ.get("PRETEND_STRATUNE"):
+        sys.modules["stratune"] = SimpleNamespace(__version__=version)
     asyncio.run(serve(*sys.argv[1:]))

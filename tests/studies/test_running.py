@@ -1,3 +1,4 @@
+import os
 import socket
 import subprocess
 import sys
@@ -42,9 +43,7 @@ def assert_identical(result, expected):
     assert [name for name, table in expected.tables.items() if not table.equals(result.tables[name])] == []
 
 
-def before_sample(monkeypatch, number, action):
-    add = Tally.add
-
+def before_sample(monkeypatch, number, action, add=Tally.add):
     def add_after_acting(tally, figures):
         if tally.count == number:
             action()
@@ -79,6 +78,11 @@ for _ in answers(abs, range(10**9), jobs=2, scheduler=None):
     while any(map(is_alive, children)):
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+def test_a_killed_worker_is_explained():
+    with pytest.raises(stratune.RunError, match="worker process was killed"):
+        list(workers.answers(os._exit, range(1, 9), jobs=2, scheduler=None))
 
 
 def is_alive(process):
@@ -136,13 +140,25 @@ def test_dask_gives_the_same_answer_even_when_a_worker_is_killed(monkeypatch):
             assert own_address.startswith("tcp://127.0.0.1:")
             return node, own_address
 
-        scheduler, address = start()
+        _, address = start()
         doomed, survivor = start(address)[0], start(address)[0]
         assert_identical(run(scheduler=address, jobs=None), expected)
         before_sample(monkeypatch, 5, doomed.kill)
         assert_identical(run(scheduler=address, jobs=None), expected)
         assert doomed.wait() != 0
         assert survivor.poll() is None
+
+        def replace_the_last_worker_by_an_older_one():
+            with monkeypatch.context() as environment:
+                environment.setenv("PRETEND_STRATUNE", "0.0.1")
+                start(address)
+            survivor.kill()
+
+        before_sample(monkeypatch, 1, replace_the_last_worker_by_an_older_one)
+        with pytest.raises(stratune.InputError, match=r"worker at tcp://127\.0\.0\.1:.* has stratune 0\.0\.1"):
+            run(scheduler=address, jobs=None)
+        scheduler, address = start()
+        start(address)
         monkeypatch.setattr(workers, "CONNECT_SECONDS", 3)
         before_sample(monkeypatch, 2, scheduler.kill)
         with pytest.raises(stratune.InputError, match="stopped answering"):

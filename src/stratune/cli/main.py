@@ -29,8 +29,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (InputError, InfeasibleError, RunError) as error:
         print(f"Error: {error}", file=sys.stderr)
         return 1 if isinstance(error, RunError) else 2
-    except BrokenPipeError:  # the reader of our output, such as `head`, has had enough
-        sys.stdout = None
     except MemoryError:
         print("Error: the computer ran out of memory. Try fewer --jobs, or split the input.", file=sys.stderr)
         return 1
@@ -50,6 +48,10 @@ def _run(name: str, arguments: Sequence[str]) -> None:
     saved = f"\n\nSaved in {settings.out}" if settings.out else ""
     try:
         print(plain_text(result.conclusion(), result.overview()) + saved, flush=True)
+    except OSError as error:
+        sys.stdout = None
+        if not isinstance(error, BrokenPipeError):  # there the reader of our output, such as `head`, has had enough
+            raise RunError(f"Cannot print the result: {error.strerror}.{saved}") from error
     finally:
         if remarks := result.remarks():
             print(f"\n{paragraphs(remarks)}", file=sys.stderr)

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from pydantic.fields import FieldInfo
 
 from stratune.commands.settings import Settings
-from stratune.core.errors import InfeasibleError, InputError
+from stratune.core.errors import InfeasibleError, InputError, RunError
 from stratune.io.options import DECIMAL_MARKS, PERIOD_FORMATS, SEPARATORS, Accepts
 
 
@@ -69,7 +69,7 @@ def python_spelling(model: type[Settings]) -> Iterator[None]:
     """Messages are written for the command line. A Python caller reads `--n-strata 6` as `n_strata=6`."""
     try:
         yield
-    except (InputError, InfeasibleError) as error:
+    except (InputError, InfeasibleError, RunError) as error:
         error.args = (_as_keywords(str(error), model),)
         raise
 

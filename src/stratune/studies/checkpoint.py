@@ -3,6 +3,7 @@
 import os
 import time
 import zipfile
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 
@@ -34,13 +35,12 @@ class Checkpoint:
             return Tally()
         try:
             with self._path.open("rb") as file, np.load(file) as saved:
-                sums = dict(saved)
-            fingerprint, count = str(sums.pop("fingerprint")), int(sums.pop("count"))
+                fingerprint, count = str(saved["fingerprint"]), int(saved["count"])
+                if fingerprint == self._fingerprint and count <= samples:
+                    return Tally.restored(saved)
         except (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile):
             problem = "cannot be read"
         else:
-            if fingerprint == self._fingerprint and count <= samples:
-                return Tally(count, sums)
             problem = f"holds {count:,} samples, more than the {samples:,} asked for"
             if fingerprint != self._fingerprint:
                 problem = "is from a study with other data, other settings or another version of stratune"
@@ -57,11 +57,17 @@ class Checkpoint:
         try:
             draft.parent.mkdir(parents=True, exist_ok=True)
             with draft.open("wb") as file:
-                np.savez(file, allow_pickle=False, fingerprint=self._fingerprint, count=tally.count, **tally.sums)
+                np.savez(file, allow_pickle=False, fingerprint=self._fingerprint, **tally.arrays())
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(self._path)
         except OSError as error:
-            raise InputError(f"Cannot write {self._path}: {error.strerror or error}. Choose another folder.") from error
+            raise InputError(
+                f"Cannot write {self._path}: {error.strerror or error}. Make room on the disk and run the same command "
+                "again, or choose another folder."
+            ) from error
+        finally:
+            with suppress(OSError):
+                draft.unlink()
         end = time.monotonic()
         self._due = end + max(LEAST_SECONDS, WORK_PER_SAVING * (end - start))
