@@ -11,12 +11,12 @@ import numpy as np
 import polars as pl
 
 from stratune.core.arrays import Bools, Floats
-from stratune.core.errors import InputError, listing, suggestion
+from stratune.core.errors import InputError, listing
 from stratune.core.labels import composed, numbered, whole_if_all
 from stratune.core.periods import Calendar
 from stratune.io.cells import Unreadable, as_text
 from stratune.io.codes import parse_codes, unified
-from stratune.io.dropping import WILDCARD
+from stratune.io.cures import column_cure, drop_cure, number_cure
 from stratune.io.layout import Block
 from stratune.io.names import find_name, folded, shared_name
 from stratune.io.numbers import Surroundings, grouping_marks, parse_numbers
@@ -71,14 +71,16 @@ class Table:
         if found := find_name(name, self.frame.columns):
             return found
         if alike := [column for column in self.frame.columns if folded(shared_name(column)) == folded(name)]:
-            raise InputError(f"{self.name} cannot use the bare name {name!r}. Name {' or '.join(map(repr, alike))}.")
+            raise InputError(
+                f"{self.name} cannot use the bare name {name!r}. Name {' or '.join(map(repr, alike[:5]))}."
+            )
         for number, row in self.block.top.items():
             if any(cell and folded(cell) == folded(name) for cell in row):
                 cure = (
                     f"It stands in row {number}: if that is the header, give {self.options.cure('header_row', number)}."
                 )
                 raise InputError(f"{self.name} has no column {name!r} in row {self.block.header_row}. {cure}")
-        raise InputError(f"{self.name} has no column {name!r}. {self._column_cure(name)}")
+        raise InputError(f"{self.name} has no column {name!r}. {column_cure(name, self.block, self.options)}")
 
     def codes(self, column: str, *, allow_missing: bool = False) -> pl.Series:
         """A column of ids or labels, as text."""
@@ -94,23 +96,17 @@ class Table:
 
     def compare_labels(self, column: str, other: "Table", other_column: str) -> None:
         """Refuse to join on Stata or SPSS codes if their value labels show that the files number things differently."""
-        ours, theirs = (
-            self.block.labels.get(self.column(column), {}),
-            other.block.labels.get(other.column(other_column), {}),
-        )
+        ours = self.block.labels.get(self.column(column), {})
+        theirs = other.block.labels.get(other.column(other_column), {})
+        differing = [code for code in ours if folded(ours[code]) != folded(theirs.get(code, ""))]
         elsewhere = set(map(folded, theirs.values()))
-        differing = [code for code, label in ours.items() if folded(theirs.get(code, label)) != folded(label)]
-        moved = [
-            c for c, label in ours.items() if folded(label) in elsewhere and folded(theirs.get(c, "")) != folded(label)
-        ]
-        if code := next(iter(moved or differing), None):
-            found = (
-                f"The value labels of {column} disagree: code {code} is {ours[code]!r} in {self.name}, but "
-                f"{repr(theirs[code]) if code in theirs else 'unlabelled'} in {other.name}."
-            )
+        moved = [code for code in differing if folded(ours[code]) in elsewhere]
+        for code in (moved or [code for code in differing if code in theirs])[:1]:
+            found = f"code {code} is {ours[code]!r} in {self.name}, but {theirs.get(code, '')!r} in {other.name}"
             if moved:
-                raise InputError(f"{found} Number the categories alike, or save their labels as text in both files.")
-            self.note(f"{found} The files are joined by code.")
+                cure = "Number the categories alike, or save their labels as text in both files."
+                raise InputError(f"The value labels of {column} disagree: {found}. {cure}")
+            self.note(f"The files are joined by code, though the value labels of {column} disagree: {found}.")
 
     def numbers(self, column: str, *, allow_missing: bool = False) -> Floats:
         """A column of finite numbers, with NaN for an allowed missing one."""
@@ -129,12 +125,13 @@ class Table:
             if not allow_missing:
                 self._refuse_empty(np.isnan(numbers), column)
         sizes, cure = np.abs(numbers), "Check those cells, or write the column in other units."
-        self.refuse(sizes > _LARGEST, column, f"is too large to compute with (beyond {_LARGEST:g})", cure)
-        self.refuse((sizes < _SMALLEST) & (sizes > 0), column, f"is too small to compute with ({_SMALLEST:g})", cure)
+        self.refuse(sizes > _LARGEST, column, f"is too large to compute with (over {_LARGEST:g})", cure)
+        self.refuse(
+            (sizes < _SMALLEST) & (sizes > 0), column, f"is too small to compute with (under {_SMALLEST:g})", cure
+        )
         if np.fmin.reduce(numbers) <= max(_CENSUS_MARKS):
-            self._refuse_marks(
-                np.isin(numbers, _CENSUS_MARKS), column, "the Census Bureau's mark for no estimate", allow_missing
-            )
+            what = "the Census Bureau's mark for no estimate"
+            self._refuse_marks(np.isin(numbers, _CENSUS_MARKS), column, what, allow_missing)
         if labels := self.block.labels.get(name):
             cells = as_text(self._cells(column))
             marked = cells.is_in(list(labels)).fill_null(False)
@@ -155,11 +152,8 @@ class Table:
             cure = partial(self.options.cure, "period_format")
             found, numbers = parse_periods(as_text(distinct).to_list(), format, calendar, cure, self.note)
         except Unreadable as trouble:
-            if (
-                len(trouble.values) < len(distinct)
-                and (drop := self._drop_cure(trouble.values, column))
-                and "--" not in trouble.cure
-            ):
+            if "--" not in trouble.cure and len(trouble.values) < len(distinct):
+                drop = self._drop_cure(trouble.values, column) or "--drop-rows"
                 trouble.cure += f" If those rows are annual figures or totals, leave them out with {drop}."
             self._explain(trouble, column)
         return Periods(found, np.take(np.array(numbers, dtype=np.int64), places.to_numpy()))
@@ -201,23 +195,6 @@ class Table:
             with suppress(Unreadable):
                 groups = grouping_marks(theirs, other.floats(theirs))
         return parse_numbers(cells, Surroundings(self.options, self.block.separator, self.frame, groups))
-
-    def _column_cure(self, name: str) -> str:
-        columns = [column[:60] for column in self.frame.columns]
-        if any("\\time" in column.lower() for column in self.frame.columns):
-            return (
-                "It is in Eurostat's packed layout, with several dimensions in the first field and flags beside the "
-                "numbers. Download it as SDMX-CSV, which has a column for each."
-            )
-        if len(columns) == 1 and self.block.separator:
-            return (
-                f"No separator was found in its header, {columns[0]!r}. Fixed-width text, with columns lined up by "
-                "spaces, is not read: save it as CSV. If it has a separator, name that with --separator."
-            )
-        rename = self.options.cure("rename", f"ITS_NAME={name}", adding=True)
-        return suggestion(name, columns) + f" If this file has another name for it, give {rename}." * (
-            len(self.options.roles) > 1
-        )
 
     def _cells(self, column: str) -> pl.Series:
         if self.frame.is_empty():
@@ -270,22 +247,8 @@ class Table:
         self.refuse(empty, column, "has no value", cure if drop else "")
 
     def _number_cure(self, values: list[str], column: str, allow_missing: bool) -> str:
-        if not _quotable(values):
-            return "Check that this is the right column, and mend those cells."
-        ways = [f"put numbers in with {self.options.cure('recode', *(f'{v}=NUMBER' for v in values), adding=True)}"]
-        if allow_missing or self.origins:
-            ways.append(f"take them as missing with {self.options.cure('missing_values', *values, adding=True)}")
-        if drop := self._drop_cure(values, column):
-            ways.append(f"leave the rows out with {drop}")
-        return f"Mend the cells, or {', or '.join(ways)}."
+        drop = self._drop_cure(values, column)
+        return number_cure(values, drop, self.options, allow_missing=allow_missing or bool(self.origins))
 
     def _drop_cure(self, values: list[str], column: str) -> str:
-        name = self.column(column)
-        if name in self.origins or not _quotable(values) or any(WILDCARD.fullmatch(value) for value in values):
-            return ""
-        return self.options.cure("drop_rows", *(f"{name}={value}" for value in values), adding=True)
-
-
-def _quotable(values: list[str]) -> bool:
-    """Whether a message can spell these out in an option."""
-    return len(values) <= _SHOWN and all(len(value) <= 40 and ";" not in value for value in values)
+        return "" if (name := self.column(column)) in self.origins else drop_cure(values, name, self.options)

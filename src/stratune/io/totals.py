@@ -44,7 +44,7 @@ def without_closing_total(table: Table) -> Table:
 
 def refuse_totals(table: Table, ids: pl.Series) -> None:
     """Refuse rows that are sums of others, in a table with a row for each of these ids."""
-    finders = (_state_rows, _grand_total, _subtotals, _exact_total, _unnamed_subtotals)
+    finders = (_state_rows, _grand_total, _subtotals, _unnamed_subtotals)
     for totals, patterns in (_higher_levels(ids), *(find(table, ids) for find in finders)):
         refuse_as_totals(table, totals, ids, patterns)
 
@@ -132,20 +132,13 @@ def _called(table: Table, pattern: str) -> pl.Series:
 
 
 def _grand_total(table: Table, ids: pl.Series) -> tuple[Bools, list[str]]:
-    """A row that is called a total, and in some column holds the sum of all the others."""
+    """A row that sums all the others: about, in any column, if it is called a total, and else exactly in a used one."""
     called = _called(table, _TOTAL) | ids.str.contains("^0+$")
-    for amount in _amounts(table, ids.name) if called.any() and len(ids) > 3 else []:
-        totals = called & _agree(amount, amount.sum() - amount)
-        if totals.sum() == 1 and (amount > 0).sum() > 2:
-            return totals.to_numpy(), []
-    return np.zeros(len(ids), dtype=bool), []
-
-
-def _exact_total(table: Table, ids: pl.Series) -> tuple[Bools, list[str]]:
-    """A row under any name, such as a state's, that is exactly the sum of the others in a column that is used."""
-    for amount in _amounts(table, ids.name, used=True):
-        totals = ((amount >= _LEAST_SUM) & (2 * amount == amount.sum())).fill_null(False)
-        if totals.sum() == 1 and amount.filter(amount > 0).n_unique() > _LEAST_PARTS:
+    for amount in _amounts(table, ids.name, used=not called.any()):
+        totals = called & _agree(amount, amount.sum() - amount) & (len(ids) > 3 and (amount > 0).sum() > 2)
+        if amount.name in table.options.named and amount.filter(amount > 0).n_unique() > _LEAST_PARTS:
+            totals |= ((amount >= _LEAST_SUM) & (2 * amount == amount.sum())).fill_null(False)
+        if totals.sum() == 1:
             return totals.to_numpy(), []
     return np.zeros(len(ids), dtype=bool), []
 
