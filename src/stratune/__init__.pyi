@@ -293,11 +293,13 @@ def design(
     """
 
 def estimate(
-    sample: Source | None = ..., *, census: Source | None = ..., id: str = ..., value: str = ...,
+    sample: Source | None = ..., *, value: Several[str] = ..., census: Source | None = ..., id: str = ...,
     cells: Several[str] = ...,
     method: Literal['loess', 'spline', 'bayes', 'composite', 'loess-published', 'spline-published', 'bayes-published', 'robust', 'conditional-bias', 'design-weights'] = 'loess',
-    overrides: Source | None = None, births: Source | None = None, previous: Source | None = None, revise: int = 2,
-    review_threshold: float = 0.01, replicate_weights: bool = False, weight: str = 'weight', stratum: Several[str] = (),
+    totals: Several[str] = (), overrides: Source | None = None, births: Source | None = None,
+    previous: Source | None = None, revise: int = 2, review_threshold: float = 0.01, review_length: int | None = None,
+    wide_series: bool = False, replicate_weights: bool = False, sums: Mapping[Any, str] | str = {},
+    ratios: Mapping[Any, str] | str = {}, weight: str = 'weight', stratum: Several[str] = (),
     cluster: str | None = None, min_units: int = 3, p_percent: float = 10, show_units: bool = False,
     period: str = 'period', fit_by: Several[str] = (), benchmark_period: str | int | date | None = None,
     smoother: Literal['loess', 'spline', 'bayes'] = 'loess', reconcile: bool = True, keep_zeros: bool = False,
@@ -320,17 +322,22 @@ def estimate(
 
     Args:
         sample: The sample, with a row for each unit and period. Required.
+        value: Columns of the reported values, such as employment,hours. Required.
         census: True levels, with the cell, period and value columns. Required.
         id: Column that names the unit. Required.
-        value: Column of the reported value, such as employment. Required.
         cells: Columns that define a publication cell. Required.
         method: The estimator. Choices: loess, spline, bayes, composite, loess-published, spline-published, bayes-published, robust, conditional-bias, design-weights. Default: loess.
+        totals: Further totals, as crossings of cell columns: state*area.
         overrides: An analyst's decisions: id, period, action, link_weight.
         births: Net births and deaths, with the cell, period and value columns.
-        previous: The folder of the previous run, whose early periods are kept.
-        revise: How many of the previous run's last periods may change. Default: 2.
+        previous: The folder of the previous run, or of its rebenchmark.
+        revise: How many of a run's last periods the next may change. Default: 2.
         review_threshold: The share of a level that is worth reviewing. Default: 0.01.
+        review_length: The most rows in the review list.
+        wide_series: Also write the table `series`, with a column for each.
         replicate_weights: Also write the replicates' design weights.
+        sums: Variables that must add up, as in "liquids=oil+water". Default: {}.
+        ratios: Ratios of two variables, as in "hourly_pay=pay/hours". Default: {}.
         weight: Column of design weights. Default: weight.
         stratum: Columns of the design strata; turns standard errors on.
         cluster: Column that names the firm, where whole firms were drawn.
@@ -376,7 +383,8 @@ def estimate(
         drop_rows: Rows to leave out, by number (2,7-9) or by value (income=(D), fips=*000, fips=72*).
 
     Returns:
-        The cells in `estimates`, their sums in `totals`, and what an analyst should look at in `review`.
+        The cells in `estimates` and their sums in `totals`, what a release quotes in `changes`, `averages` and
+        `response`, and what an analyst should look at in `review`.
 
     Example:
         >>> columns = {"id": "unit", "value": "employment", "cells": ["state", "industry", "area"]}
@@ -425,7 +433,7 @@ def rebenchmark(
         drop_rows: Rows to leave out, by number (2,7-9) or by value (income=(D), fips=*000, fips=72*).
 
     Returns:
-        The new `estimates` and `totals`, and in `revisions` each level that moved.
+        The new `estimates`, `totals`, `changes` and `averages`, and in `revisions` each figure that moved.
 
     Example:
         >>> columns = {"id": "unit", "value": "employment", "cells": ["state", "industry", "area"]}
@@ -499,7 +507,7 @@ def sample(
     """
 
 def evaluate(
-    sample: Source | None = ..., *, census: Source | None = ..., id: str = ..., value: str = ...,
+    sample: Source | None = ..., *, value: str = ..., census: Source | None = ..., id: str = ...,
     cells: Several[str] = ...,
     methods: Several[Literal['loess', 'spline', 'bayes', 'composite', 'loess-published', 'spline-published', 'bayes-published', 'robust', 'conditional-bias', 'design-weights']] = ('robust', 'loess', 'spline', 'bayes'),
     restart_every: int | None = None, weight: str = 'weight', stratum: Several[str] = (), cluster: str | None = None,
@@ -525,9 +533,9 @@ def evaluate(
 
     Args:
         sample: The sample, with a row for each unit and period. Required.
+        value: Column of the reported value, such as employment. Required.
         census: True levels, with the cell, period and value columns. Required.
         id: Column that names the unit. Required.
-        value: Column of the reported value, such as employment. Required.
         cells: Columns that define a publication cell. Required.
         methods: The estimators to compare. Choices: loess, spline, bayes, composite, loess-published, spline-published, bayes-published, robust, conditional-bias, design-weights. Default: robust,loess,spline,bayes.
         restart_every: Periods between benchmarks: a year by default, or never for numbered periods.

@@ -77,7 +77,8 @@ def test_decisions_that_come_too_late_are_not_dropped_in_silence(survey, run):
     }
     to_march = survey[0].filter(PERIOD <= "2016-03")
     late = run(*survey, previous=run(to_march, survey[1]), **january)
-    assert [warning.split()[1] for warning in late.warnings] == ["overrides", "births"]
+    assert "Periods up to 2016-01 are closed" in late.warnings[0] and "Mining / 01 in 2016-01" in late.warnings[0]
+    assert set(late.unrevised["period"]) == {"2016-01"}
     assert not run(*survey, previous=run(to_march, survey[1], **january), **january).warnings
     misdated = january["births"].with_columns(period=pl.lit("2006-01"))
     assert "No row of --births" in run(*survey, births=misdated).warnings[0]

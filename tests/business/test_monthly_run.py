@@ -21,7 +21,7 @@ def test_review_names_a_certainty_unit_that_drives_the_change(survey, run, edit)
     sample = edit(edit(survey[0], "u000", weight=1.0, jobs=3000), "u000", "2016-02", jobs=500)
     result = run(sample, survey[1])
     assert reasons(result, "2016-02")["one_unit"] == "u000"
-    assert result.review["effect"].abs().is_sorted(descending=True) and result.review.height < 6
+    assert result.review["period"].is_sorted(descending=True) and result.review.height < 6
 
 
 def test_review_notices_zeros_nonresponse_and_small_groups(survey, run, edit, make_survey):
@@ -113,8 +113,9 @@ def test_late_reports_revise_only_the_last_periods(make_survey, run, tmp_path):
     for name in ("estimates", "totals", "weights", "fits", "review"):
         assert_frame_equal(second.tables[name].filter(closed), first.tables[name].filter(closed), check_exact=True)
     assert set(second.revisions["period"]) == {"2016-03", "2016-04"}
-    chained = second.estimates.with_columns(step=pl.col("level").diff()).drop_nulls("change")
-    assert chained["step"].to_numpy() == pytest.approx(chained["change"])
+    fresh = run(sample, census, stratum="size_class")
+    for name in ("estimates", "totals", "changes", "response", "weights", "flags"):
+        assert_frame_equal(second.tables[name].filter(~closed), fresh.tables[name].filter(~closed), check_exact=True)
     assert run(sample, census, previous=second, revise=0, stratum="size_class").revisions.is_empty()
     with pytest.raises(stratune.InputError, match="previous run had method="):
         run(sample, census, previous=first, method="robust", stratum="size_class")

@@ -131,7 +131,6 @@ def test_a_column_with_one_of_our_names_is_kept_apart(survey, run):
         ({"knots": 10}, "`knots` does not apply"),
         ({"smoother": "spline"}, "`smoother` does not apply"),
         ({"replicates": 32}, "only with `stratum`"),
-        ({"revise": 1}, "only with `previous`"),
         ({"method": "lowess"}, "Did you mean 'loess'"),
     ],
 )

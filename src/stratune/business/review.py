@@ -1,6 +1,5 @@
 """What an analyst should look at before publishing."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -16,10 +15,9 @@ DOMINANCE = 3.0
 """A unit stands out when its effect is this many times the root sum of squares of the others' in its cell."""
 ZERO_SHARE = 0.05
 NONRESPONSE_SHARE = 0.4
+"""Reports are missing when this share of what is usually in by the same closing is not."""
 EXCESS_REPORTED = 2.0
 """A level cannot be right when the cell's units, unweighted, report this many times as much."""
-LISTED_SHARE, LISTED_LEAST = 0.03, 5
-"""A period has as many entries in the review list as this share of the cells, or that many. The flags show all."""
 MOST_NAMED = 5
 
 
@@ -32,21 +30,20 @@ class Finding(NamedTuple):
     units: Ints = np.zeros(0, dtype=np.int64)
     """Sorted by slot, the weightiest first."""
 
-    def ranks(self) -> Floats:
-        """Each finding's place in its period, from 0 for the largest effect. Infinite where it is not raised."""
-        order = np.argsort(np.where(self.raised, -np.abs(self.effect), np.inf), axis=1, kind="stable")
-        return np.where(self.raised, np.argsort(order, axis=1), np.inf)
-
-    def units_named(self, period: Ints, cell: Ints) -> list[Ints]:
-        """The first few units of each of these findings."""
-        slots = period * self.raised.shape[1] + cell
-        starts, ends = np.searchsorted(self.slots, [slots, slots + 1])
-        return [self.units[start:end][:MOST_NAMED] for start, end in zip(starts, ends, strict=True)]
+    def units_named(self, period: int, cell: int) -> Ints:
+        """The first few units behind one finding."""
+        slot = period * self.raised.shape[1] + cell
+        return self.units[slice(*np.searchsorted(self.slots, [slot, slot + 1]))][:MOST_NAMED]
 
 
-def review(pairs: MatchedPairs, estimator: Estimator, estimates: Estimates, threshold: float) -> dict[str, Finding]:
-    """Findings by reason. An effect is material from `threshold` times the cell's level."""
-    before = estimates.before
+def review(
+    given: MatchedPairs, estimator: Estimator, estimates: Estimates, threshold: float, usual_response: Floats
+) -> dict[str, Finding]:
+    """Findings by reason. An effect is material from `threshold` times the cell's level.
+
+    `usual_response` is what `reported_again` would be, by period and cell, if nothing were amiss.
+    """
+    pairs, before = estimates.pairs, estimates.before
     material = np.where(before > 0, threshold * before, np.inf)
     change = np.nan_to_num(estimates.level - before)
     unit = pairs.panel.unit[pairs.report]
@@ -58,23 +55,11 @@ def review(pairs: MatchedPairs, estimator: Estimator, estimates: Estimates, thre
         trimmed = _standing_out(pairs, unit, untreated, effects - untreated, 2 * material)
         findings["trimmed_unit"] = trimmed._replace(raised=trimmed.raised & ~findings["one_unit"].raised)
     if rival := estimator.rival():
-        findings["smoothers_disagree"] = _disagreement(pairs, unit, rival, estimates, residuals, material)
-    findings |= _lost_reports(pairs.panel, before)
+        findings["smoothers_disagree"] = _disagreement(unit, estimates, rival.estimate(given), residuals, material)
+    findings |= _lost_reports(given.panel, before, usual_response)
     findings["level_below_reports"] = _below_reports(pairs, estimates.level)
     fallbacks = _fallbacks(pairs, estimator, estimates)
     return findings | {reason: Finding(raised, change) for reason, raised in fallbacks.items()}
-
-
-def shortlist(findings: Mapping[str, Finding], cells: int) -> dict[str, Bools]:
-    """The findings to list. In each period the reasons take turns to name their worst, and each gets its first turn.
-
-    Effects of different reasons do not compare: by size alone, missing reports would crowd out all else.
-    """
-    room = max(LISTED_LEAST, int(LISTED_SHARE * cells))
-    ranks = np.hstack([finding.ranks() for finding in findings.values()])
-    turns = np.argsort(np.argsort(ranks, axis=1, kind="stable"), axis=1)
-    listed = (ranks == 0) | (np.isfinite(ranks) & (turns < room))
-    return dict(zip(findings, np.hsplit(listed, len(findings)), strict=True))
 
 
 def _finding(raised: Bools, effect: Floats, slots: Ints, units: Ints, sizes: Floats) -> Finding:
@@ -97,32 +82,41 @@ def _standing_out(pairs: MatchedPairs, unit: Ints, sizes: Floats, effects: Float
     return _finding(np.abs(effect) >= material, effect, pairs.slot, unit, chosen.astype(float))
 
 
-def _disagreement(
-    pairs: MatchedPairs, unit: Ints, rival: Estimator, estimates: Estimates, residuals: Floats, material: Floats
-) -> Finding:
+def _disagreement(unit: Ints, estimates: Estimates, other: Estimates, residuals: Floats, material: Floats) -> Finding:
     """Check LOESS against the spline, and the other smoothers against LOESS."""
-    other = rival.estimate(pairs)
     effect = np.nan_to_num(np.diff(estimates.level - other.level, axis=0, prepend=0))
     sizes = np.abs((estimates.weighting.weights - other.weighting.weights) * residuals)
-    return _finding(np.abs(effect) >= material, effect, pairs.slot, unit, sizes)
+    return _finding(np.abs(effect) >= material, effect, estimates.pairs.slot, unit, sizes)
 
 
-def _lost_reports(panel: BusinessPanel, before: Floats) -> dict[str, Finding]:
+def reported_again(panel: BusinessPanel, shape: tuple[int, ...]) -> Floats:
+    """By period and cell, the share of the period before's weighted value whose units have reported, or NaN."""
+    return _share_of_last(panel, np.roll(panel.follows(), -1), shape, np.nan)
+
+
+def _share_of_last(panel: BusinessPanel, chosen: Bools, shape: tuple[int, ...], otherwise: float) -> Floats:
+    slots, weighted = (panel.period + 1) * shape[1] + panel.cell, panel.weight * panel.value
+    part, whole = (np.bincount(slots, each, (shape[0] + 1) * shape[1]) for each in (weighted * chosen, weighted))
+    return ratio(part, whole, otherwise).reshape(-1, shape[1])[:-1]
+
+
+def _lost_reports(panel: BusinessPanel, before: Floats, usual_response: Floats) -> dict[str, Finding]:
     """The weighted share of each cell that fell to zero, or did not report again."""
-    rows = np.flatnonzero(panel.period < len(before) - 1)
-    slots = (panel.period[rows] + 1) * before.shape[1] + panel.cell[rows]
-    weighted = (panel.weight * panel.value)[rows]
-    again = np.roll(panel.follows(), -1)[rows]
-    zero = np.roll(panel.value == 0, -1)[rows]
+    again = np.roll(panel.follows(), -1)
 
-    def by_cell(sizes: Floats) -> Floats:
-        return np.bincount(slots, sizes, before.size).astype(np.float64).reshape(before.shape)
+    def lost(which: Bools, least: float | Floats) -> Finding:
+        share = _share_of_last(panel, which, before.shape, 0.0)
+        rows = np.flatnonzero(which & (panel.period < len(before) - 1))
+        slots, sizes = (
+            (panel.period[rows] + 1) * before.shape[1] + panel.cell[rows],
+            panel.weight[rows] * panel.value[rows],
+        )
+        return _finding(share >= least, share * before, slots, panel.unit[rows], sizes)
 
-    def lost(which: Bools, least: float) -> Finding:
-        share = ratio(by_cell(weighted * which), by_cell(weighted), 0.0)
-        return _finding(share >= least, share * before, slots, panel.unit[rows], weighted * which)
-
-    return {"dropped_to_zero": lost(again & zero, ZERO_SHARE), "nonresponse": lost(~again, NONRESPONSE_SHARE)}
+    return {
+        "dropped_to_zero": lost(again & np.roll(panel.value == 0, -1), ZERO_SHARE),
+        "nonresponse": lost(~again, 1 - (1 - NONRESPONSE_SHARE) * usual_response),
+    }
 
 
 def _below_reports(pairs: MatchedPairs, level: Floats) -> Finding:

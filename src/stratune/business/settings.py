@@ -1,15 +1,27 @@
 """Settings of the commands that estimate from a panel."""
 
 from collections.abc import Iterable, Sequence
-from typing import Literal, Self
+from graphlib import CycleError
+from typing import TYPE_CHECKING, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, field_validator, model_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
 from stratune.business.disclosure.rules import DisclosureRules
 from stratune.business.estimators.protocol import Estimator, Tuning
 from stratune.business.estimators.registry import ESTIMATORS, Method
-from stratune.commands.settings import Input, Period, Settings, Several
-from stratune.core.errors import InputError, listing, option
+from stratune.business.layout import OUR_COLUMNS
+from stratune.business.variables import Variables
+from stratune.commands.settings import Input, Pairs, Period, Settings, Several
+from stratune.core.errors import InputError, listing, option, suggestion
+from stratune.core.labels import output_names
 from stratune.smoothers.options import Model
 from stratune.smoothers.settings import SmootherSettings
 
@@ -23,12 +35,64 @@ class MethodSettings(SmootherSettings, Settings):
         self.refuse_given(unused, f"does not apply to {listing(estimator.name for estimator in chosen)}.")
 
 
+class OneVariable(Settings):
+    """The variable of a command that takes one."""
+
+    value: str = Field(description="Column of the reported value, such as employment.")
+
+    @property
+    def variables(self) -> Variables:
+        """The variable, as the readers of panels take it."""
+        return Variables((self.value,), {}, {})
+
+
+class SeveralVariables(Settings):
+    """The variables of a release."""
+
+    value: Several[str] = Field(min_length=1, description="Columns of the reported values, such as employment,hours.")
+    sums: Pairs[str] = Field(default={}, description='Variables that must add up, as in "liquids=oil+water".')
+    ratios: Pairs[str] = Field(default={}, description='Ratios of two variables, as in "hourly_pay=pay/hours".')
+
+    @property
+    def variables(self) -> Variables:
+        """These settings, for the numerical code. A sum that is not in `value` is worked out from its parts."""
+        estimated = tuple(dict.fromkeys([*self.value, *self.sums]))
+        sums = {name: _terms("sums", name, text, "+", estimated) for name, text in self.sums.items()}
+        ratios = {name: _terms("ratios", name, text, "/", estimated) for name, text in self.ratios.items()}
+        return Variables(estimated, sums, ratios)
+
+    @model_validator(mode="after")
+    def _formulas_hold(self) -> Self:
+        variables = self.variables
+        for name, terms in variables.ratios.items():
+            if name in variables.estimated or len(terms) != 2:
+                raise ValueError(f"--ratios needs a new name and two variables, not '{name}={self.ratios[name]}'.")
+        try:
+            leaves = {name: variables.leaves(name) for name in variables.inner_first}
+        except CycleError as error:
+            raise ValueError(f"--sums makes {error.args[1][0]!r} a part of itself.") from None
+        for name, parts in leaves.items():
+            if twice := [part for part in parts if parts.count(part) > 1]:
+                raise ValueError(f"--sums counts {twice[0]!r} twice in {name!r}.")
+        return self
+
+
+def _terms(setting: str, name: str, formula: str, sign: str, known: Sequence[str]) -> tuple[str, ...]:
+    terms = tuple(term.strip() for term in formula.split(sign))
+    if len(terms) < 2:
+        raise ValueError(f"{option(setting)} needs variables with {sign!r} between them, not '{name}={formula}'.")
+    if unknown := [term for term in terms if term not in known]:
+        raise ValueError(
+            f"{option(setting)} uses {unknown[0]!r}, which is not in --value. {suggestion(unknown[0], known)}"
+        )
+    return terms
+
+
 class EstimatorSettings(MethodSettings):
     """The columns of a panel, and how to estimate from it."""
 
     id: str = Field(description="Column that names the unit.")
     period: str = Field(default="period", description="Column of months, quarters, years or whole numbers.")
-    value: str = Field(description="Column of the reported value, such as employment.")
     cells: Several[str] = Field(min_length=1, description="Columns that define a publication cell.")
     fit_by: Several[str] = Field(
         default=(), description="Columns that define the groups in which weights are modelled; smoothers need them."
@@ -38,6 +102,12 @@ class EstimatorSettings(MethodSettings):
     reconcile: bool = Field(default=True, description="Remove the bias that shows in sums of guarded estimates.")
     keep_zeros: bool = Field(default=False, description="Keep units that fall to zero, or rise from it, in the link.")
     replicates: int = Field(default=16, ge=4, le=1024, description="Replicates for standard errors: a power of two.")
+
+    if TYPE_CHECKING:
+
+        @property
+        def variables(self) -> Variables:
+            """Comes from `OneVariable` or `SeveralVariables`."""
 
     @field_validator("replicates")
     @classmethod
@@ -54,7 +124,7 @@ class EstimatorSettings(MethodSettings):
     @model_validator(mode="after")
     def _one_role_each(self) -> Self:
         others = {"id": (self.id,), "cells": self.cells}
-        for name, column in (("period", self.period), ("value", self.value)):
+        for name, column in (("period", self.period), *(("value", name) for name in self.variables.estimated)):
             if clash := [option(other) for other, columns in others.items() if column in columns]:
                 raise ValueError(f"{column!r} is the {option(name)} column, so it cannot also be in {clash[0]}.")
         return self
@@ -96,28 +166,40 @@ class SurveySettings(DisclosureSettings, EstimatorSettings):
 
     @model_validator(mode="after")
     def _design_fits(self) -> Self:
-        if self.weight == self.value:
-            raise ValueError(f"{self.value!r} is the --value column, so it cannot also be the --weight.")
+        if self.weight in self.variables.estimated:
+            raise ValueError(f"{self.weight!r} is the --value column, so it cannot also be the --weight.")
         if not self.stratum:
             self.refuse_given(["replicates"], "applies only with --stratum.")
         return self
 
 
-class EstimateSettings(SurveySettings):
+class EstimateSettings(SeveralVariables, SurveySettings):
     """One production run."""
 
     method: Method = Field(default="loess", description="The estimator.")
+    totals: Several[str] = Field(default=(), description="Further totals, as crossings of cell columns: state*area.")
     overrides: Input = Field(default=None, description="An analyst's decisions: id, period, action, link_weight.")
     births: Input = Field(default=None, description="Net births and deaths, with the cell, period and value columns.")
-    previous: Input = Field(default=None, description="The folder of the previous run, whose early periods are kept.")
-    revise: NonNegativeInt = Field(default=2, description="How many of the previous run's last periods may change.")
+    previous: Input = Field(default=None, description="The folder of the previous run, or of its rebenchmark.")
+    revise: NonNegativeInt = Field(default=2, description="How many of a run's last periods the next may change.")
     review_threshold: PositiveFloat = Field(default=0.01, description="The share of a level that is worth reviewing.")
+    review_length: PositiveInt | None = Field(default=None, description="The most rows in the review list.")
+    wide_series: bool = Field(default=False, description="Also write the table `series`, with a column for each.")
     replicate_weights: bool = Field(default=False, description="Also write the replicates' design weights.")
+
+    @property
+    def crossings(self) -> list[list[str]]:
+        """The cell columns of each further total, as the tables name them."""
+        names = output_names(self.cells, OUR_COLUMNS)
+        return [[names[name.strip()] for name in crossing.split("*")] for crossing in self.totals]
 
     @model_validator(mode="after")
     def _options_apply(self) -> Self:
-        if self.previous is None:
-            self.refuse_given(["revise"], "applies only with --previous.")
+        crossed = [name.strip() for crossing in self.totals for name in crossing.split("*")]
+        for name in (name for name in crossed if name not in self.cells):
+            raise ValueError(
+                f"--totals crosses columns of --cells with '*', and {name!r} is not one. {suggestion(name, self.cells)}"
+            )
         if not self.stratum:
             self.refuse_given(["replicate_weights"], "applies only with --stratum.")
         return self

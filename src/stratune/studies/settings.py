@@ -6,7 +6,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from stratune.business.estimators.registry import Method
 from stratune.business.sampling.settings import SampleDesignSettings
-from stratune.business.settings import DisclosureSettings, EstimatorSettings, SurveySettings
+from stratune.business.settings import DisclosureSettings, EstimatorSettings, OneVariable, SurveySettings
 from stratune.commands.settings import Input, Period, Several
 from stratune.core.seeds import SEED_LIMIT
 from stratune.studies.scenarios import Scenario
@@ -15,7 +15,7 @@ SYNTHETIC_DESIGN = {"by": ("state", "industry"), "fit_by": ("state", "industry")
 SYNTHETIC_FRACTION = 0.15
 
 
-class SimulateSettings(DisclosureSettings, SampleDesignSettings, EstimatorSettings):
+class SimulateSettings(OneVariable, DisclosureSettings, SampleDesignSettings, EstimatorSettings):
     """A population, a design and the estimators to compare."""
 
     population: Input = Field(
@@ -74,7 +74,7 @@ class SimulateSettings(DisclosureSettings, SampleDesignSettings, EstimatorSettin
         return self
 
 
-class EvaluateSettings(SurveySettings):
+class EvaluateSettings(OneVariable, SurveySettings):
     """A comparison of estimators on one sample."""
 
     methods: Several[Method] = Field(

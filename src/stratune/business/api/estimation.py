@@ -1,23 +1,29 @@
 """The `estimate` command."""
 
+from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from stratune.business.disclosure.rules import disclosure_flags
-from stratune.business.estimators.protocol import Estimates
+from stratune.business.estimators.protocol import Estimator
 from stratune.business.inputs.run import read_run
 from stratune.business.inputs.scale import check_scale
-from stratune.business.outputs import details, series
+from stratune.business.inputs.survey import any_reported
+from stratune.business.joint import VariableEstimates, estimate_jointly
+from stratune.business.layout import SeriesLayout, series_layout
+from stratune.business.outputs.rows import of_variable
+from stratune.business.outputs.run import Run, review_run, series_tables, unit_tables
+from stratune.business.outputs.series import wide_table
 from stratune.business.pairs import MatchedPairs
-from stratune.business.releases import revising
-from stratune.business.releases.saved import revisions
-from stratune.business.replicates import split_halves
+from stratune.business.releases import revising, saved
+from stratune.business.releases.revisions import run_revisions
+from stratune.business.releases.saved import Saved
 from stratune.business.result import EstimateResult
-from stratune.business.review import Finding, review
+from stratune.business.series import Replication, SeriesLevels
 from stratune.business.settings import EstimateSettings
-from stratune.business.variance import StandardErrors, standard_errors
+from stratune.business.survey import Survey
 from stratune.commands.command import build_result, command
 from stratune.core.progress import progress
 
@@ -27,7 +33,8 @@ def estimate(settings: EstimateSettings) -> EstimateResult:
     """Estimate each cell's level and change in every period since the benchmark.
 
     Returns:
-        The cells in `estimates`, their sums in `totals`, and what an analyst should look at in `review`.
+        The cells in `estimates` and their sums in `totals`, what a release quotes in `changes`, `averages` and
+        `response`, and what an analyst should look at in `review`.
 
     Example:
         >>> columns = {"id": "unit", "value": "employment", "cells": ["state", "industry", "area"]}
@@ -37,70 +44,126 @@ def estimate(settings: EstimateSettings) -> EstimateResult:
         '2016-12'
     """
     (estimator,) = settings.estimators([settings.method])
-    previous = None if settings.previous is None else EstimateResult.load(settings.previous)
+    previous = None
+    if settings.previous is not None:
+        loaded = EstimateResult.load(settings.previous)
+        previous = Saved(loaded.tables, loaded.summary)
+        revising.check_settings(previous, settings.model_dump(mode="json"))
     with progress("Reading"):
-        pairs, warnings, inputs = read_run(settings)
-    replicates = split_halves(pairs.panel, settings.replicates)
-    warnings += [*(replicates.warnings if replicates else []), *check_scale(pairs, [estimator])]
-    frozen = revising.frozen_levels(previous, pairs, settings.model_dump(mode="json")) if previous else None
-    with progress("Estimating"):
-        estimates = estimator.estimate(pairs)
-    errors = replicates and standard_errors(pairs, estimator, estimates, replicates)
-    with progress("Reviewing"):
-        findings = review(pairs, estimator, estimates, settings.review_threshold)
-    if frozen is not None:
-        estimates = estimator.estimate(pairs, frozen=frozen)
+        survey, warnings, inputs = read_run(settings, estimator, previous)
+    layout = series_layout(survey.panel.names.cells, survey.panel.names.groups.columns, settings.crossings)
+    closed = revising.closed_periods(previous, survey, layout.kinds, settings.revise) if previous else []
+    pairs = _pairs(survey)
+    _expect_rows(settings, pairs, layout)
+    warnings += [warning for each in pairs.values() for warning in check_scale(each, [estimator])]
 
-    tables = _tables(pairs, estimates, errors, findings, settings)
-    if replicates and settings.replicate_weights:
-        tables["replicates"] = details.replicates_table(pairs, replicates)
-    if previous and frozen is not None:
-        closed = pairs.periods[: len(frozen)]
-        warnings += revising.too_late(tables, previous, pairs, closed)
-        tables = revising.keep_published(tables, previous, pairs, closed)
-        tables["revisions"] = revisions(previous, pairs.names.cells, pairs.periods, estimates.level)
-    headline = _headline(pairs, estimates, findings, settings)
+    estimated = estimate_jointly(survey, pairs, estimator, settings.replicates if settings.stratum else None)
+    run = Run(survey, estimated, _series(survey, estimated, layout, previous))
+    warnings += dict.fromkeys(warning for own in estimated.values() if own.fay for warning in own.fay.warnings)
+    with progress("Reviewing"):
+        closings = previous.tables.get("closings") if previous else None
+        reviewing, findings = review_run(run, estimator, settings.review_threshold, settings.review_length, closings)
+    with progress("Tabulating"):
+        tables = series_tables(run, findings, settings.rules) | reviewing
+        tables |= unit_tables(run, replicate_weights=settings.replicate_weights)
+        if run.series.replication:
+            tables["replicate_deviations"] = saved.deviations_table(run.series)
+    if previous:
+        tables = _continued(tables, previous, closed, run, estimator, settings)
+        warnings += revising.unrevised_warnings(tables["unrevised"], run.series, closed)
+    tables["reports"] = saved.reports_table(survey.panel, survey.variables, survey.periods)
+    if settings.wide_series:
+        tables["series"] = wide_table(tables, layout.cells.columns, run.series.periods, "level")
+
+    headline = _headline(run, tables, settings, previous)
+    headline["open_periods"] = [period for period in survey.periods[1:] if period not in closed]
+    headline["findings"] = counts = Counter[str]()
+    for flags in findings.values():
+        counts.update({reason: int(raised.sum()) for reason, raised in flags.items()})
     return build_result(EstimateResult, settings, tables=tables, headline=headline, inputs=inputs, warnings=warnings)
 
 
-def _tables(
-    pairs: MatchedPairs,
-    estimates: Estimates,
-    errors: StandardErrors | None,
-    findings: Mapping[str, Finding],
+def _pairs(survey: Survey) -> dict[str, MatchedPairs]:
+    return {name: survey.pairs(name) for name in survey.census}
+
+
+def _expect_rows(settings: EstimateSettings, pairs: Mapping[str, MatchedPairs], layout: SeriesLayout) -> None:
+    first, variables = next(iter(pairs.values())), settings.variables
+    settings.expect_rows("weights", sum(len(pairs.get(name, first).report) for name in variables.estimated))
+    settings.expect_rows("changes", layout.labels.height * (first.shape[0] - 1) * len(variables.names))
+
+
+def _series(
+    survey: Survey, estimated: Mapping[str, VariableEstimates], layout: SeriesLayout, previous: Saved | None
+) -> SeriesLevels:
+    names, fay = survey.panel.names, next(iter(estimated.values())).fay
+    stacks = {name: own.stack for name, own in estimated.items()}
+    replication = Replication(fay.size, fay.freedom) if fay else None
+    series = SeriesLevels(layout, survey.variables, names.calendar, names.origin, stacks, replication)
+    return saved.with_history(series, previous) if previous else series
+
+
+def _continued(
+    fresh: dict[str, pl.DataFrame],
+    previous: Saved,
+    closed: list[str],
+    run: Run,
+    estimator: Estimator,
     settings: EstimateSettings,
 ) -> dict[str, pl.DataFrame]:
-    cell_flags, total_flags = disclosure_flags(pairs, estimates.level, settings.rules)
-    cell_flags = {reason: finding.raised for reason, finding in findings.items()} | cell_flags
-    margins = {"level_se": errors.level, "change_se": errors.change} if errors else {}
-    added = {} if estimates.adjustment is None else {"adjustment": estimates.adjustment}
-    if settings.births is not None:
-        added["births"] = pairs.births
-    tables = {
-        "estimates": series.cells_table(pairs, estimates, cell_flags, margins, added),
-        "totals": series.totals_table(pairs, estimates, total_flags, margins, added),
-        "review": details.review_table(pairs, findings),
-        "weights": details.weights_table(pairs, estimates),
-    }
-    if estimates.weighting.fits:
-        tables["fits"] = details.fits_table(pairs, estimates)
+    """The tables with their closed rows as published, and those that compare the two runs."""
+    tables = revising.keep_published(fresh, previous, closed, run.series)
+    if settings.review_length:
+        tables |= revising.shortened(tables, settings.review_length)
+    interim = _interim(previous, run, estimator)
+    tables["revisions"] = run_revisions(previous, tables, run.series, len(closed), interim)
+    tables["unrevised"] = revising.unrevised_table(run.series, previous, closed)
+    if "benchmark_revisions" in previous.tables:
+        tables["benchmark_revisions"] = previous.tables["benchmark_revisions"]
     return tables
 
 
+def _interim(previous: Saved, run: Run, estimator: Estimator) -> tuple[str, SeriesLevels] | None:
+    """Where the benchmark or the sample is new: that cause, and this run's levels without the late reports."""
+    survey, reports = run.survey, previous.tables.get("reports")
+    if reports is None:
+        return None
+    new_sample = saved.is_new_sample(survey.panel, reports, survey.periods)
+    if not new_sample and previous.summary["command"] == "estimate":
+        return None
+    then = replace(survey, panel=saved.as_known_then(survey.panel, reports, survey.periods, new_sample=new_sample))
+    series = _series(then, estimate_jointly(then, _pairs(then), estimator, None), run.series.layout, previous)
+    return "new_sample" if new_sample else "benchmark", series
+
+
 def _headline(
-    pairs: MatchedPairs, estimates: Estimates, findings: Mapping[str, Finding], settings: EstimateSettings
+    run: Run, tables: Mapping[str, pl.DataFrame], settings: EstimateSettings, previous: Saved | None
 ) -> dict[str, object]:
+    survey, series, given = run.survey, run.series, settings.model_dump(mode="json")
+    names, variables = survey.panel.names, survey.variables
+    latest = of_variable(tables["totals"], variables.estimated[0]).filter(total="all").row(-1, named=True)
     return {
         "method": settings.method,
-        "calendar": pairs.names.calendar,
-        "benchmark_period": pairs.periods[0],
-        "periods": pairs.periods,
-        "columns": {"cells": settings.cells, "period": settings.period, "value": settings.value},
-        "cell_columns": pairs.names.cells.columns,
-        "group_columns": pairs.names.groups.columns,
-        "cell_count": pairs.names.cells.height,
-        "unit_count": np.count_nonzero(np.bincount(pairs.panel.unit)),
-        "total_level": np.nansum(estimates.level[-1]),
-        "total_change": np.nansum(estimates.level[-1] - estimates.level[-2]),
-        "findings": {reason: finding.raised.sum() for reason, finding in findings.items()},
+        "calendar": names.calendar,
+        "origin": series.origin,
+        "periods": series.periods,
+        "benchmark_period": survey.periods[0],
+        "benchmarks": previous.summary["benchmarks"] if previous else survey.periods[:1],
+        "revise": settings.revise,
+        "variables": variables.names,
+        "sums": variables.sums,
+        "ratios": variables.ratios,
+        "through_ratio": survey.through_ratio,
+        "columns": {"cells": settings.cells, "period": settings.period, "value": variables.estimated[0]},
+        "id_column": names.units.columns[0],
+        "cell_columns": names.cells.columns,
+        "group_columns": names.groups.columns,
+        "total_columns": series.layout.kinds,
+        "survey": {name: given[name] for name in revising.MUST_AGREE},
+        "replication": series.replication and series.replication._asdict(),
+        "births_source": "given" if survey.births else "none",
+        "cell_count": names.cells.height,
+        "unit_count": np.count_nonzero(np.bincount(survey.panel.unit, any_reported(survey.panel.values))),
+        "total_level": latest["level"],
+        "total_change": latest["change"],
     }

@@ -1,21 +1,40 @@
 """The `rebenchmark` command."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import polars as pl
 
-from stratune.business.inputs.census import read_amounts, read_cell_values
-from stratune.business.layout import about_cells, cell_layout, cell_names, total_labels
-from stratune.business.outputs.series import Columns, figures, total_levels
-from stratune.business.releases.benchmarking import carry_forward, wedge
-from stratune.business.releases.saved import places, revisions, saved_grid
+from stratune.business.inputs.census import CellValues, read_cell_values
+from stratune.business.inputs.scale import refuse_other_units
+from stratune.business.inputs.survey import census_amounts
+from stratune.business.layout import about_cells, cell_names
+from stratune.business.outputs.rows import grids, of_variable
+from stratune.business.releases.benchmarking import aligned
+from stratune.business.releases.realigned import realigned_tables
+from stratune.business.releases.saved import Saved
 from stratune.business.result import EstimateResult, RebenchmarkResult
+from stratune.business.series import SeriesLevels
 from stratune.business.settings import RebenchmarkSettings
 from stratune.commands.command import build_result, command
 from stratune.core.arrays import Bools, Floats
 from stratune.core.errors import InputError, listing
 from stratune.core.labels import encode, look_up
-from stratune.core.periods import Calendar
-from stratune.io import parse_period, read_panel
+from stratune.io import Table, parse_period, read_panel
+
+KEPT = (
+    *("method", "calendar", "origin", "periods", "revise", "variables", "sums", "ratios", "through_ratio", "columns"),
+    *(
+        "id_column",
+        "cell_columns",
+        "group_columns",
+        "total_columns",
+        "survey",
+        "replication",
+        "births_source",
+        "cell_count",
+    ),
+)
 
 
 @command(RebenchmarkSettings)
@@ -23,7 +42,7 @@ def rebenchmark(settings: RebenchmarkSettings) -> RebenchmarkResult:
     """Move saved estimates onto a later census level, and chain the periods after it from there.
 
     Returns:
-        The new `estimates` and `totals`, and in `revisions` each level that moved.
+        The new `estimates`, `totals`, `changes` and `averages`, and in `revisions` each figure that moved.
 
     Example:
         >>> columns = {"id": "unit", "value": "employment", "cells": ["state", "industry", "area"]}
@@ -32,53 +51,72 @@ def rebenchmark(settings: RebenchmarkSettings) -> RebenchmarkResult:
         >>> stratune.rebenchmark(result, census="demo/census.csv", method="wedge").benchmark_period
         '2016-12'
     """
-    old = EstimateResult.load(settings.result)
-    summary = old.summary
-    names, periods, calendar = summary["columns"], summary["periods"], Calendar(summary["calendar"])
-    cells = encode(old.tables["estimates"].select(summary["cell_columns"]))[1]
-    table = read_panel(settings.census, "census", settings, period=names["period"], value=names["value"])
-    given = read_cell_values(
-        table,
-        read_amounts(table, names["value"]),
-        known=cells,
-        source="the estimates",
-        cells=names["cells"],
-        period=names["period"],
-        calendar=calendar,
-    )
-    first = parse_period(periods[0], calendar)
-    census = given.grid(cells, first, first + len(periods) - 1)
-    levels = saved_grid(old, "level", cells, periods)
+    loaded = EstimateResult.load(settings.result)
+    old, summary = Saved(loaded.tables, loaded.summary), loaded.summary
+    series = old.series(old.layout)
+    cells, periods, first = series.layout.cells, series.periods, series.variables.estimated[0]
+    table, given = _read_census(settings, old, series)
+    census = {name: each.grid(cells, series.origin, series.origin + len(periods) - 1) for name, each in given.items()}
     start = periods.index(summary["benchmark_period"])
-    end = _new_benchmark(settings, census, periods, start, calendar)
+    end = _new_benchmark(settings, census[first], series, start)
+    census = {
+        name: truth
+        for name, truth in census.items()
+        if name not in summary["through_ratio"] or np.isfinite(truth[end]).any()
+    }
 
     moved = slice(start + 1, end + 1)
     needed = slice(end, end + 1) if settings.method == "wedge" else moved
-    _refuse_gaps(np.isnan(census[needed]) & np.isfinite(levels[needed]), cells, periods[needed], table.name, settings)
-    revised = levels[: end + 1].copy()
-    if settings.method == "wedge":
-        revised[start:] = wedge(revised[start:], census[end])
-    else:
-        revised[moved] = np.where(np.isnan(levels[moved]), np.nan, census[moved])
-    new = carry_forward(levels, saved_grid(old, "link", cells, periods), revised)
+    for name, truth in census.items():
+        levels, subject = series.stacks[name][0], table.name + f" ({name})" * (len(series.stacks) > 1)
+        _refuse_gaps(np.isnan(truth[needed]) & np.isfinite(levels[needed]), cells, periods[needed], subject, settings)
+        for period in range(len(periods))[needed]:
+            refuse_other_units(levels[period], truth[period], f"In {periods[period]}, the total of {subject}")
+    links = {
+        name: grids(of_variable(old.tables["estimates"], name), ["link"], cells, periods)[0] for name in series.stacks
+    }
+    new = aligned(series, census, links, moved, wedged=settings.method == "wedge")
 
-    kept = ("method", "calendar", "periods", "columns", "cell_columns", "group_columns", "cell_count")
-    headline = {name: summary[name] for name in kept}
-    headline |= {"benchmark_period": periods[end], "total_revision": np.nansum(new[end] - levels[end])}
-    counted = encode(given.cells.filter((given.period == first + end) & (given.value > 0)))[1]
+    tables = realigned_tables(old, series, new, links, moved, list(census))
+    headline = {name: summary[name] for name in KEPT} | {
+        "benchmark_period": periods[end],
+        "benchmarks": [*summary["benchmarks"], periods[end]],
+        "open_periods": periods[start + 1 :],
+        "total_revision": np.nansum(new.stacks[first][0, end] - series.stacks[first][0, end]),
+    }
+    counted = encode(
+        given[first].cells.filter((given[first].period == series.origin + end) & (given[first].value > 0))
+    )[1]
+    warnings = _warnings(tables, old, counted, cells.filter(np.isfinite(new.stacks[first][0, end])), periods[end])
     return build_result(
-        RebenchmarkResult,
-        settings,
-        tables=_tables(old, cells, new, periods[moved]),
-        headline=headline,
-        inputs={"census": table},
-        warnings=_warnings(old, counted, cells.filter(np.isfinite(levels[end])), periods[end]),
+        RebenchmarkResult, settings, tables=tables, headline=headline, inputs={"census": table}, warnings=warnings
     )
 
 
-def _new_benchmark(
-    settings: RebenchmarkSettings, census: Floats, periods: list[str], start: int, calendar: Calendar
-) -> int:
+def _read_census(
+    settings: RebenchmarkSettings, old: Saved, series: SeriesLevels
+) -> tuple[Table, dict[str, CellValues]]:
+    names, variables = old.summary["columns"], series.variables
+    table = read_panel(settings.census, "census", settings, period=names["period"], value=variables.estimated)
+    amounts = census_amounts(table, variables)
+    if lacking := [name for name in variables.estimated if name not in (*amounts, *old.summary["through_ratio"])]:
+        raise InputError(f"{table.name} has no {listing(lacking)}, which the estimates took from their last census.")
+    return table, {
+        name: read_cell_values(
+            table,
+            values,
+            known=series.layout.cells,
+            source="the estimates",
+            cells=names["cells"],
+            period=names["period"],
+            calendar=series.calendar,
+        )
+        for name, values in amounts.items()
+    }
+
+
+def _new_benchmark(settings: RebenchmarkSettings, census: Floats, series: SeriesLevels, start: int) -> int:
+    periods, calendar = series.periods, series.calendar
     held = [period for period in periods[start + 1 :] if np.isfinite(census[periods.index(period)]).any()]
     if not held:
         raise InputError(
@@ -103,32 +141,15 @@ def _refuse_gaps(
         )
 
 
-def _warnings(old: EstimateResult, counted: pl.DataFrame, estimated: pl.DataFrame, benchmark: str) -> list[str]:
+def _warnings(
+    tables: Mapping[str, pl.DataFrame], old: Saved, counted: pl.DataFrame, estimated: pl.DataFrame, benchmark: str
+) -> list[str]:
     """What only a new run of `estimate` can give. `counted` holds the cells of the census at the new benchmark."""
-    cure = f"run estimate with --benchmark-period {benchmark}"
+    cure = f"run estimate from {benchmark}, with this result as --previous"
     left_out = look_up(counted, estimated) < 0
     warnings = about_cells(counted, left_out, f"in the census that stay out of the totals until you {cure}")
-    if "level_se" in old.tables["estimates"]:
-        warnings.append(f"Standard errors are not carried over: {cure}.")
+    if "level_se" in old.tables["estimates"] and "level_se" not in tables["estimates"]:
+        warnings.append(
+            f"The estimates were saved without replicates, so there are no standard errors until you {cure}."
+        )
     return warnings
-
-
-def _tables(old: EstimateResult, cells: pl.DataFrame, levels: Floats, moved: list[str]) -> dict[str, pl.DataFrame]:
-    """A cell keeps its link, except in the `moved` periods, where it becomes the ratio of the new levels."""
-    periods, fit_by = old.summary["periods"], old.summary["group_columns"]
-    of_cells = figures(levels)
-    implied = np.isin(periods, moved)[:, None] & np.isfinite(levels)
-    of_cells["link"] = np.where(implied, of_cells["link"], saved_grid(old, "link", cells, periods))
-    of_totals = figures(total_levels(levels, cell_layout(cells, fit_by)))
-    return {
-        "estimates": _with_figures(old.tables["estimates"], cells, periods, of_cells),
-        "totals": _with_figures(old.tables["totals"], total_labels(cells, fit_by), periods, of_totals),
-        "revisions": revisions(old, cells, periods, levels),
-    }
-
-
-def _with_figures(table: pl.DataFrame, labels: pl.DataFrame, periods: list[str], columns: Columns) -> pl.DataFrame:
-    """The table with new figures, and without the columns after `flags`, which they outdate."""
-    place = places(table, labels, periods)
-    kept = table[:, : table.get_column_index("flags") + 1]
-    return kept.with_columns(pl.Series(name, grid[place], nan_to_null=True) for name, grid in columns.items())

@@ -1,5 +1,6 @@
 """The stretch of a survey from one benchmark onwards, ready for an estimator."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -7,100 +8,133 @@ import numpy as np
 import polars as pl
 
 from stratune.business.inputs.census import CellValues
-from stratune.business.layout import about_cells, cell_layout, cell_names, past_links
-from stratune.business.pairs import MatchedPairs, match
+from stratune.business.inputs.survey import any_reported
+from stratune.business.layout import about_cells, cell_layout, cell_names
+from stratune.business.pairs import MatchedPairs
 from stratune.business.panel import BusinessPanel
 from stratune.business.settings import SurveySettings
-from stratune.core.arrays import Floats, Ints
+from stratune.business.survey import Survey
+from stratune.core.arrays import Ints
 from stratune.core.errors import InputError, listing
 from stratune.core.labels import encode, look_up
 from stratune.core.periods import Calendar
 
 
 def from_benchmark(
+    whole: BusinessPanel, census: CellValues, first: int, last: int, settings: SurveySettings
+) -> tuple[MatchedPairs, list[str]]:
+    """The matched reports of a command that takes one variable, and any warnings."""
+    (variable,) = settings.variables.estimated
+    survey, warnings = survey_from(whole, {variable: census}, first, last, settings)
+    return survey.pairs(variable), warnings
+
+
+def survey_from(
     whole: BusinessPanel,
-    census: CellValues,
+    census: Mapping[str, CellValues],
     first: int,
     last: int,
     settings: SurveySettings,
-    births: CellValues | None = None,
-) -> tuple[MatchedPairs, list[str]]:
-    """Match the reports from `first` to `last`, and give any warnings. No later census value is looked at.
+    crossings: Iterable[Sequence[str]] = (),
+    earlier_cells: pl.DataFrame | None = None,
+) -> tuple[Survey, list[str]]:
+    """The reports from `first` to `last`, and any warnings. No later census value is looked at.
 
-    Periods then count from the benchmark. The cells are the census's at the benchmark and the sample's since.
+    The cells are the census's at the benchmark, the sample's since, and those that the series had earlier.
     """
-    inside, names = (whole.period >= first) & (whole.period <= last), whole.names
-    panel = (whole if inside.all() else whole.take(inside)).reported(settings.value)
-    _refuse_absent_periods(names.calendar, panel.period, first, last)
-    counted = census.cells.filter(census.period == first)
-    counted.columns = names.cells.columns
-    cells = encode(pl.concat([names.cells[np.flatnonzero(np.bincount(panel.cell))], counted]))[1]
-    cell = look_up(names.cells, cells)[panel.cell]
-    panel = replace(panel, period=panel.period - first, cell=cell, names=names._replace(origin=first, cells=cells))
+    names, inside = whole.names, (whole.period >= first) & (whole.period <= last)
+    reported = inside & any_reported(whole.values)
+    census = {name: truth for name, truth in census.items() if (truth.period == first).any()}
+    known = [names.cells[np.flatnonzero(np.bincount(whole.cell, reported))]]
+    known += [truth.cells.filter(truth.period == first) for truth in census.values()]
+    known += [] if earlier_cells is None else [earlier_cells]
+    cells = encode(pl.concat(each.rename(dict(zip(each.columns, names.cells.columns, strict=True))) for each in known))[
+        1
+    ]
+    cell = look_up(names.cells, cells)[whole.cell]
+    panel = replace(whole, period=whole.period - first, cell=cell, names=names._replace(origin=first, cells=cells))
+    if not (inside := inside & (cell >= 0)).all():
+        panel, reported = panel.take(inside), reported[inside]
+    for name, values in panel.values.items():
+        subject = "The sample has no reports" + f" of {name}" * (len(panel.values) > 1)
+        _refuse_absent_periods(names.calendar, panel.period[~np.isnan(values)] + first, first, last, subject)
 
-    history = census.grid(cells, first - (names.calendar.per_year or 0), first)
-    layout = cell_layout(cells, names.groups.columns, np.isfinite(history[-1]))
-    benchmark, warnings = _benchmark(history[-1], cells, panel, layout.parent, names.calendar.label(first))
-    if births and not ((births.period > first) & (births.period <= last)).any():
-        warnings.append(f"No row of --births falls in the estimated periods, {names.calendar.span(first + 1, last)}.")
-    seasons, net = (
-        past_links(history, last - first, names.calendar.per_year),
-        births and births.grid(cells, first, last),
-    )
-    pairs = match(
-        panel,
-        layout,
-        benchmark,
-        seasons,
-        births=None if net is None else np.nan_to_num(net),
-        keep_zeros=settings.keep_zeros,
-    )
-    _refuse_unlinked_periods(pairs, settings.id)
-    return pairs, warnings
-
-
-def _benchmark(
-    census: Floats, cells: pl.DataFrame, panel: BusinessPanel, parent: Ints, period: str
-) -> tuple[Floats, list[str]]:
-    """Each cell's first level, and warnings. A group that the sample does not cover at the start gets none."""
-    in_census = np.isfinite(census)
-    sampled = np.bincount(panel.cell, minlength=cells.height) > 0
-    sampled_at_start = np.bincount(panel.cell[panel.period <= 1], minlength=cells.height) > 0
-    surveyed = np.isin(parent, parent[sampled_at_start])
-    has_level = in_census & surveyed
-    if not has_level.any():
+    history = {name: truth.grid(cells, first - (names.calendar.per_year or 0), first) for name, truth in census.items()}
+    counted = np.isfinite(next(iter(history.values()))[-1])
+    layout = cell_layout(cells, names.groups.columns, counted, crossings)
+    at_start = np.bincount(panel.cell, reported & (panel.period <= 1), cells.height) > 0
+    surveyed = np.isin(layout.parent, layout.parent[at_start])
+    if not (counted & surveyed).any():
         raise InputError(
-            f"In {period} the sample ({cell_names(cells, sampled_at_start)}) and the census "
-            f"({cell_names(cells, in_census)}) have no cell in common. Choose another --benchmark-period."
+            f"In {names.calendar.label(first)} the sample ({cell_names(cells, at_start)}) and the census "
+            f"({cell_names(cells, counted)}) have no cell in common. Choose another --benchmark-period."
         )
+    survey = Survey(panel, settings.variables, layout, history, surveyed, last - first + 1, settings.keep_zeros)
+    _refuse_unlinked_periods(survey, settings.id)
+    _refuse_broken_sums(survey)
+    return survey, _warnings(survey)
+
+
+def _warnings(survey: Survey) -> list[str]:
+    panel, cells = survey.panel, survey.panel.names.cells
+    period, warnings = panel.names.calendar.label(panel.names.origin), []
+    sampled = np.bincount(panel.cell, any_reported(panel.values), cells.height) > 0
+    leading = np.isfinite(next(iter(survey.census.values()))[-1])
     problems = {
-        f"not in the census for {period}: links only, no levels, and not in the totals": ~in_census,
-        "in groups with no sample at the start: no levels, and not in the totals": in_census & ~surveyed,
-        "in the census but not in the sample: linked by their groups": has_level & ~sampled,
-        f"with a census level of 0 in {period}, which no link can raise, though they have a sample": (
-            sampled_at_start & (census == 0)
-        ),
+        f"not in the census for {period}: links only, no levels, and not in the totals": ~leading,
+        "in groups with no sample at the start: no levels, and not in the totals": leading & ~survey.surveyed,
+        "in the census but not in the sample: linked by their groups": leading & survey.surveyed & ~sampled,
     }
-    warnings = [warning for problem, chosen in problems.items() for warning in about_cells(cells, chosen, problem)]
-    return np.where(has_level, census, np.nan), warnings
+    for name, history in survey.census.items():
+        of = f" of {name}" * (len(panel.values) > 1)
+        positive = np.bincount(panel.cell, panel.values[name] > 0, cells.height) > 0
+        problems[f"with no census level{of} in {period}, and so not in its totals"] = leading & np.isnan(history[-1])
+        problems[f"with a census level{of} of 0 in {period}, though their sample reports more"] = positive & (
+            history[-1] == 0
+        )
+    for problem, chosen in problems.items():
+        warnings += about_cells(cells, chosen, problem)
+    return warnings
 
 
-def _refuse_unlinked_periods(pairs: MatchedPairs, id_column: str) -> None:
-    periods, linked = pairs.periods, np.bincount(pairs.period, pairs.previous, pairs.shape[0]) > 0
-    if unlinked := [periods[period] for period in np.flatnonzero(~linked)[1:]]:
+def _refuse_broken_sums(survey: Survey) -> None:
+    """The totals of a sum and of its parts must be over the same cells."""
+    cells, first = survey.panel.names.cells, survey.variables.estimated[0]
+    for name, parts in survey.variables.sums.items():
+        known = np.isfinite([survey.benchmark(term if term in survey.census else first) for term in (name, *parts)])
+        if (broken := np.asarray(known.any(axis=0) & ~known.all(axis=0))).any():
+            raise InputError(
+                f"The census has only some of {listing((name, *parts))} for {cell_names(cells, broken)}, so they "
+                "cannot add up. Give them all, with 0 where there is none."
+            )
+
+
+def _refuse_unlinked_periods(survey: Survey, id_column: str) -> None:
+    panel, names = survey.panel, survey.panel.names
+    paired = (
+        panel.follows()[1:]
+        & (panel.value[:-1] > 0)
+        & (panel.value[1:] >= 0 if survey.keep_zeros else panel.value[1:] > 0)
+    )
+    linked = np.bincount(panel.period[1:], paired, survey.period_count) > 0
+    if unlinked := [names.calendar.label(names.origin + period) for period in np.flatnonzero(~linked)[1:]]:
         raise InputError(
             f"No unit has a positive value both in {listing(unlinked)} and in the period before, so there is no link. "
             f"Check that {id_column} is written alike in every period."
         )
 
 
-def _refuse_absent_periods(calendar: Calendar, periods: Ints, first: int, last: int) -> None:
+def _refuse_absent_periods(calendar: Calendar, periods: Ints, first: int, last: int, subject: str) -> None:
     if last <= first:
         raise InputError(f"There is no period after the benchmark, {calendar.label(first)}, to estimate.")
-    present = np.union1d(pl.Series(periods).unique(), [last + 1]).tolist()
+    held = pl.Series(periods).unique().to_numpy()
+    present = np.union1d(held, [first - 1, last + 1]).tolist()
     gaps = [calendar.span(before + 1, after - 1) for before, after in pairwise(present) if after > before + 1]
     if gaps:
+        quarterly = calendar is Calendar.MONTH and len(held) > 1 and not ((held - first) % 3).any()
         raise InputError(
-            f"The sample has no reports for {listing(gaps)}, and no link can span a missing period. Add those reports, "
+            f"{subject} for {listing(gaps)}, and no link can span a missing period. Add those reports, "
             "drop the later ones, or start from a later --benchmark-period."
+            + " If the months stand for quarters, give --period-format quarter."
+            * quarterly
         )

@@ -1,6 +1,4 @@
-"""The tables of an estimate that have a row for each unit, fit or finding."""
-
-from collections.abc import Mapping
+"""The tables of an estimate that have a row for each unit or fit."""
 
 import numpy as np
 import polars as pl
@@ -8,13 +6,12 @@ import polars as pl
 from stratune.business.estimators.protocol import Estimates
 from stratune.business.pairs import MatchedPairs
 from stratune.business.replicates import FayReplicates
-from stratune.business.review import Finding, shortlist
 from stratune.core.labels import beside
 
 
-def weights_table(pairs: MatchedPairs, estimates: Estimates) -> pl.DataFrame:
+def weights_table(estimates: Estimates) -> pl.DataFrame:
     """A row for each matched pair."""
-    weighting = estimates.weighting
+    pairs, weighting = estimates.pairs, estimates.weighting
     columns = {
         "design_weight": pairs.panel.weight[pairs.report],
         "residual": weighting.residuals,
@@ -40,9 +37,9 @@ def _pair_labels(pairs: MatchedPairs) -> pl.DataFrame:
     return beside(units, {"period": pl.Series(pairs.periods).gather(pairs.period)})
 
 
-def fits_table(pairs: MatchedPairs, estimates: Estimates) -> pl.DataFrame:
+def fits_table(estimates: Estimates) -> pl.DataFrame:
     """A row for each group and period, with what the smoother chose."""
-    fits = estimates.weighting.fits
+    pairs, fits = estimates.pairs, estimates.weighting.fits
     assert fits
     first = pairs.fit_starts[:-1]
     columns = {
@@ -52,26 +49,3 @@ def fits_table(pairs: MatchedPairs, estimates: Estimates) -> pl.DataFrame:
         "accurate": fits.accurate,
     }
     return beside(pairs.names.groups[pairs.group[first]], columns)
-
-
-def review_table(pairs: MatchedPairs, findings: Mapping[str, Finding]) -> pl.DataFrame:
-    """The listed findings, the largest effect first."""
-    ids = pairs.names.units.to_series().to_numpy()
-    listed = shortlist(findings, int(pairs.has_level.sum()))
-    parts = []
-    for reason, finding in findings.items():
-        period, cell = np.nonzero(listed[reason])
-        named = finding.units_named(period, cell)
-        columns = {
-            "period": pl.Series(pairs.periods).gather(period),
-            "reason": pl.Series([reason] * len(cell), dtype=pl.String),
-            "effect": finding.effect[period, cell],
-            "units": pl.Series(["; ".join(ids[units]) for units in named], dtype=pl.String),
-        }
-        parts.append(beside(pairs.names.cells[cell], columns))
-    return largest_first(pl.concat(parts), "effect")
-
-
-def largest_first(table: pl.DataFrame, column: str) -> pl.DataFrame:
-    """The rows by the size of a column, whatever its sign."""
-    return table.sort(pl.col(column).abs(), descending=True, maintain_order=True)

@@ -1,0 +1,141 @@
+"""Estimating several variables together: on the same replicates, with sums that hold, and through ratios."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from stratune.business.estimators.protocol import Estimates, Estimator
+from stratune.business.pairs import MatchedPairs
+from stratune.business.panel import BusinessPanel
+from stratune.business.replicates import FayReplicates, split_halves
+from stratune.business.screening import screen
+from stratune.business.series import quotient
+from stratune.business.survey import Survey
+from stratune.core.arrays import Bools, Floats
+from stratune.core.progress import progress
+from stratune.core.sums import ratio
+
+OWN_SHARE = 0.5
+"""A sum whose parts are as fully reported as itself rests this much on its own estimate, and otherwise on theirs."""
+
+
+class VariableEstimates(NamedTuple):
+    """One variable's part in a run."""
+
+    given: MatchedPairs
+    """What the estimator was given."""
+    estimates: Estimates
+    """What it made of the variable alone."""
+    fay: FayReplicates | None
+    stack: Floats
+    """The final levels: the full sample's, and then each replicate's."""
+
+
+def estimate_jointly(
+    survey: Survey, pairs: Mapping[str, MatchedPairs], estimator: Estimator, replicates: int | None
+) -> dict[str, VariableEstimates]:
+    """Each variable's levels, from the `pairs` of those that the census has. `replicates` may be None."""
+    runner = _Runner(survey, estimator, replicates)
+    variables, found = survey.variables, {}
+    with progress("Estimating", len(variables.estimated)) as advance:
+        for name in variables.estimated:
+            if name in pairs:
+                found[name] = runner.alone(pairs[name], ~np.isnan(survey.panel.values[name]))
+            else:
+                found[name] = runner.through_ratio(name, found[variables.estimated[0]])
+            advance(1)
+    stacks = balanced({name: each.stack for name, each in found.items()}, survey)
+    return {name: each._replace(stack=stacks[name]) for name, each in found.items()}
+
+
+class _Runner:
+    """Runs the estimator on some rows of the survey, with its units paired in the same way for every variable."""
+
+    def __init__(self, survey: Survey, estimator: Estimator, replicates: int | None) -> None:
+        self._survey, self._estimator, self._replicates = survey, estimator, replicates
+        self._denominators: dict[bytes, Floats] = {}
+        self._pairing = None
+        if replicates and len(survey.panel.values) > 1:
+            largest = np.fmax.reduce(list(survey.panel.values.values()))
+            sizes = np.where(np.isnan(survey.panel.value), 0 * largest, survey.panel.value)
+            self._place = np.cumsum(~np.isnan(sizes)) - 1
+            self._pairing = split_halves(replace(survey.panel, values={"": sizes}).reported(""), replicates)
+
+    def alone(self, pairs: MatchedPairs, rows: Bools) -> VariableEstimates:
+        """A variable that has a benchmark. `rows` are those of the survey that its panel holds."""
+        estimates = self._estimator.estimate(pairs)
+        fay = split_halves(pairs.panel, self._replicates) if self._replicates else None
+        if fay is None:
+            return VariableEstimates(pairs, estimates, None, estimates.level[None])
+        if shared := self._pairing:
+            place = self._place[rows]
+            fay = shared._replace(column=shared.column[place], swing=shared.swing[place], response=fay.response)
+        replicated = self._estimator.replicates(pairs, estimates, fay).replicates
+        return VariableEstimates(pairs, estimates, fay, np.concatenate([estimates.level[None], replicated]))
+
+    def through_ratio(self, name: str, first: VariableEstimates) -> VariableEstimates:
+        """Y_t = X_t r_0 (Ŷ_t / Ŷ_0) / (X̂_t / X̂_0), with r_0 and both chains from the units that report both."""
+        survey, leader = self._survey, self._survey.variables.estimated[0]
+        rows = ~np.isnan(survey.panel.values[name] + survey.panel.value)
+        above, below = (survey.matched(survey.reports(term, rows), leader) for term in (name, leader))
+        ratios = _BenchmarkRatio(above, below.panel, screened=first.estimates.screening is not None)
+        start = ratios.of(np.ones(len(ratios.rows)))
+        own = self.alone(replace(above, benchmark=above.benchmark * start), rows)
+        stack = own.stack.copy()
+        for number in range(own.fay.size if own.fay else 0):
+            assert own.fay
+            factors = own.fay.row_factors(ratios.rows, above.panel.weight[ratios.rows], number)
+            stack[1 + number] *= ratio(ratios.of(factors), start, 1.0)
+        same_reports = len(below.panel.unit) == len(first.given.panel.unit)
+        if same_reports and first.estimates.births is None and not first.given.births.any():
+            return own._replace(stack=stack)
+        if (key := rows.tobytes()) not in self._denominators:
+            self._denominators[key] = self.alone(below, rows).stack
+        factor = quotient(first.stack, self._denominators[key])
+        return own._replace(stack=stack * np.where(np.isnan(factor), 1.0, factor))
+
+
+class _BenchmarkRatio:
+    """Σ w y / Σ w x in each cell at the benchmark. A cell without such reports takes its group's, or a wider one."""
+
+    def __init__(self, above: MatchedPairs, below: BusinessPanel, *, screened: bool) -> None:
+        y, x = (screen(panel).value if screened else panel.value for panel in (above.panel, below))
+        self.rows = np.flatnonzero((below.period == 0) & ~np.isnan(y + x))
+        self._weighted = [below.weight[self.rows] * values[self.rows] for values in (y, x)]
+        self._cell, self._layout = below.cell[self.rows], above.layout
+
+    def of(self, factors: Floats) -> Floats:
+        """The ratios when each report counts so many times."""
+        parent, domain = self._layout.parent, self._layout.domain
+        ratios = np.zeros(len(parent))
+        for sets in (np.zeros_like(parent), domain, parent, np.arange(len(parent))):
+            y, x = (np.bincount(sets[self._cell], factors * each, sets.max() + 1)[sets] for each in self._weighted)
+            ratios = ratio(y, x, ratios)
+        return ratios
+
+
+def balanced(stacks: Mapping[str, Floats], survey: Survey) -> dict[str, Floats]:
+    """Levels that add up. A sum is a mix of its own estimate and its parts', which are prorated to that."""
+    variables, levels = survey.variables, dict(stacks)
+    for name in variables.inner_first:
+        leaves = variables.leaves(name)
+        parts = np.sum([levels[leaf] for leaf in leaves], axis=0)
+        share = _own_share(survey, name)
+        factor = 1 + share * (ratio(stacks[name], parts, 1.0) - 1)
+        levels |= {leaf: levels[leaf] * factor for leaf in leaves}
+    return variables.added_up(levels)
+
+
+def _own_share(survey: Survey, name: str) -> Floats:
+    """By period and cell. Once a unit has given the sum without its parts, the sum's own estimate knows more."""
+    panel, leaves = survey.panel, survey.variables.leaves(name)
+    shape = survey.period_count, len(survey.surveyed)
+    if name in survey.census and any(leaf not in survey.census for leaf in leaves):
+        return np.ones(shape)
+    if name not in survey.census and any(leaf in survey.census for leaf in leaves):
+        return np.zeros(shape)
+    rows = np.flatnonzero((panel.values[name] > 0) & np.isnan(sum(panel.values[leaf] for leaf in leaves)))
+    without_parts = np.bincount(panel.period[rows] * shape[1] + panel.cell[rows], minlength=shape[0] * shape[1])
+    return np.where(without_parts.reshape(shape).cumsum(axis=0) > 0, 1.0, OWN_SHARE)
