@@ -76,7 +76,7 @@ def census_total(rows, sampled=CELLS, **options):
     [
         [("311", "Total", 8678), ("312", "Total", 3914)],
         [("311", "Statewide", 8679), ("312", "Statewide", 3914)],
-        [("311", "Total", 9500), ("312", "Total", 3990)],
+        [("311", "Statewide", 9500), ("312", "Statewide", 3990)],
         [("311", "00000", 8678)],
         [("10", "Coast", 6795), ("10", "Hills", 5797)],
         [("Everything", "Ohio", 12592)],

@@ -121,9 +121,17 @@ def test_a_month_with_unknown_words_is_refused_with_a_cure(panel, cures, name):
     assert periods(panel(text, **cure))[-1] == "2023-03"
 
 
-@pytest.mark.parametrize("name", ["Mrz 2023", "2023", "2023-02 flag", "hours_2023_03"])
+@pytest.mark.parametrize("name", ["latest", "Mrz 2023", "2023", "2023-02 flag", "hours_2023_03"])
 def test_other_dated_columns_are_named_when_left_out(panel, name):
     assert repr(name) in panel(f"unit,2023-01,2023-02,{name}|a,1,2,3").notes[0]
+
+
+def test_a_column_that_is_used_by_default_is_not_said_to_be_left_out(write):
+    class Weighted(ReadOptions):
+        weight: str = "weight"
+
+    path = write("unit,2023-01,2023-02,WEIGHT\na,1,2,3")
+    assert read_panel(path, "sample", Weighted(), period="period", value="jobs").notes == ()
 
 
 @pytest.mark.parametrize("stem", ["emp", "employment"])
@@ -158,8 +166,8 @@ def test_annual_averages_are_left_out_with_a_note(panel):
     assert (periods(table), table.notes) == (["2022-12"], ("Left out the annual figures (period is M13) in row 3.",))
 
 
-def test_years_among_months_get_the_option_that_leaves_them_out(panel, cures):
-    text = "unit,period,employment|a,2022-11,5|a,2022-12,5|a,2022,4"
+@pytest.mark.parametrize("text", ["period,x|2022-11,5|2022-12,5|2022,4", "year,month|2022,11|2022,12|2022,13"])
+def test_years_among_months_get_the_option_that_leaves_them_out(panel, cures, text):
     (cure,) = cures(lambda: periods(panel(text)), "annual figures")
     assert periods(panel(text, **cure)) == ["2022-11", "2022-12"]
 
@@ -170,6 +178,8 @@ def test_years_among_months_get_the_option_that_leaves_them_out(panel, cures):
         ("202212 202303 202306", "2022-Q4 2023-Q1 2023-Q2"),
         ("Jan2023 Apr2023 Jul2023", "2023-Q1 2023-Q2 2023-Q3"),
         ("2009-10 2010-11 2011-12", "2009 2010 2011"),
+        ("Oct-Dec2022 January–March/2023 2023-apr-jun", "2022-Q4 2023-Q1 2023-Q2"),
+        ("FY22 FY2023", "2022 2023"),
         ("1999/00 2000/01", "1999 2000"),
         ("2011-2012 FY2012/13 2013–14", "2011 2012 2013"),
     ],
@@ -177,7 +187,7 @@ def test_years_among_months_get_the_option_that_leaves_them_out(panel, cures):
 def test_quarters_named_by_a_month_and_financial_years(written, expected):
     table, first = of_periods(written), written.split()[0]
     assert periods(table) == expected.split()
-    assert len(table.notes) == 1
+    assert len(table.notes) == (not first.startswith(("Oct", "FY")))
     calendar, values = table.periods("period")
     assert parse_period(first, calendar) == of_periods(first).periods("period", calendar).values[0] == values[0]
 
@@ -193,6 +203,7 @@ def test_a_census_in_some_months_stays_monthly_beside_a_monthly_sample():
         "2023-02-28T23:00:00Z 2023-03-31T22:00:00Z",
         "2023-03-01T00:00:00Z 2023-03-31T23:00:00.000+00:00",
         "28FEB2023:23:00:00 31MAR2023:22:00:00",
+        "2023-02-28T11:00:00 2023-03-31T12:00:00",
         "2023-02-28T18:30:00 2023-03-31T18:30:00",
         "2023-04-01T03:59:59Z 2023-05-01T03:59:59Z",
     ],

@@ -72,7 +72,7 @@ def unified(codes: pl.Series, periods: pl.Series | None, note: Callable[[str], N
         .sort("key")
     )
     for same, found in sorted(groups.partition_by("same", as_dict=True).items()):
-        shown = listing((" and ".join(repr(code[:40]) for code in group[:3]) for group in found["code"]), most=2)
+        shown = listing((" / ".join(repr(code[:40]) for code in group[:3]) for group in found["code"]), most=2)
         verdict = "one code" if same[0] else "different codes. If they are one, spell them alike"
         note(
             f"{codes.name} has codes that differ only in zeros, case or spaces ({shown}). They are taken as {verdict}."

@@ -12,6 +12,7 @@ import polars as pl
 from stratune.core.errors import InputError, listing
 from stratune.core.periods import Calendar
 from stratune.io.cells import MISSING_MARKS, Unreadable, as_text
+from stratune.io.cures import drop_cure
 from stratune.io.layout import row_list
 from stratune.io.names import find_name, folded, shared_name
 from stratune.io.options import PERIOD_FORMATS, ReadOptions, Source
@@ -23,6 +24,7 @@ from stratune.io.table import Table
 _YEAR_NAMES = ("year", "yr")
 _MONTH_NAMES = ("month", "mon", "mo", "mth")
 _QUARTER_NAMES = ("quarter", "qtr", "q")
+_PART = rf"(?i)^(([mq]\d\d?|0?\d|1[0-2])(\.0)?|{'|'.join(MONTH_NUMBERS)})$"
 _WHOLE_YEAR = r"(?i)^(m13|q0?5|annual.*|year|total)$"
 """As in the files of the Bureau of Labor Statistics, where M13 is the annual average."""
 _STEM_END = re.compile(rf"^|[_. ]+|(?<=[^\W\d])(?=\d|{'|'.join(MONTH_NUMBERS)})", re.IGNORECASE)
@@ -56,11 +58,17 @@ def _year_and_part(table: Table, period: str) -> tuple[str, str] | None:
     parts = [table.column(name) for name in (period, *_MONTH_NAMES, *_QUARTER_NAMES) if table.has(name)]
     if not years or not parts or parts[0] in years or table.frame.is_empty():
         return None
-    spellings = as_text(table.frame[parts[0]].unique()).drop_nulls().str.to_lowercase()
+    cells, is_named = as_text(table.frame[parts[0]]), folded(parts[0]) in _MONTH_NAMES + _QUARTER_NAMES
+    spellings = cells.unique().drop_nulls().sort()
     spellings = spellings.filter(~spellings.str.contains(_WHOLE_YEAR))
-    if not (spellings.str.contains(r"^([mq]\d\d?|0?\d|1[0-2])(\.0)?$") | spellings.is_in(list(MONTH_NUMBERS))).all():
+    odd = spellings.filter(~spellings.str.contains(_PART)).to_list()
+    if odd and is_named and len(odd) < len(spellings) and not table.has(period):
+        drop = drop_cure(odd, parts[0], table.options) or "--drop-rows"
+        cure = f"If those rows are annual figures, leave them out with {drop}."
+        table.refuse(cells.is_in(odd).fill_null(False).to_numpy(), parts[0], "is no month or quarter", cure)
+    if odd:
         return None
-    if folded(parts[0]) in _MONTH_NAMES + _QUARTER_NAMES or spellings.str.contains("[a-z]").any():
+    if is_named or spellings.str.contains("[A-Za-z]").any():
         return years[0], parts[0]
     if table.frame[years[0]].n_unique() > 1 and table.options.one("period_format") != "number":
         raise InputError(
@@ -164,9 +172,13 @@ def _stacked(table: Table, stacks: dict[str, dict[str, str]], period: str, value
 
 def _note_left_out(table: Table, stacked: set[str], periods: list[str]) -> None:
     """Name the unused columns that could be a period's, and refuse one that begins with a period that is missing."""
-    used = {*stacked, *(part for name in table.options.named for part in name.split("+"))}
-    dated = [c for c in table.frame.columns if c not in used and (re.search(r"\d", c) or c.lower() in MONTH_NUMBERS)]
-    stems = {folded(parts[0]) for column in stacked if (parts := _split_name(column))}
+    defaults = [value for _, value in table.options.settings if isinstance(value, str)]
+    parts = (part for name in [*table.options.named, *defaults] for part in name.split("+"))
+    used = {*stacked, *(table.column(part) for part in parts if table.has(part))}
+    columns = table.frame.columns
+    later = columns[min(map(columns.index, stacked)) :]
+    dated = [column for column in columns if column not in used and (column in later or re.search(r"\d", column))]
+    stems = {folded(split[0]) for column in stacked if (split := _split_name(column))}
     known = {readings(written).get("") for written in periods}
     for column in dated:
         for end in re.finditer(r"(?<=\d)(?=\D)", column):
@@ -178,7 +190,7 @@ def _note_left_out(table: Table, stacked: set[str], periods: list[str]) -> None:
                     f"of the series, give {rename}. If not, delete it."
                 )
     if dated:
-        table.note(f"Left out {listing(repr(column[:40]) for column in dated)}, as no part of the series by period.")
+        table.note(f"Left out of the series by period: the columns {listing(repr(column[:40]) for column in dated)}.")
 
 
 def _check_header(table: Table, columns: dict[str, str]) -> None:

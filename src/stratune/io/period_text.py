@@ -14,9 +14,13 @@ MONTH_NUMBERS = {name[:size]: at for at, name in enumerate(_MONTHS.split(), star
 
 _TIME_OF_DAY = r"[ t:]\d\d?:\d\d(:\d\d(\.\d+)?)? ?([ap]m)? ?(z|utc|[+-]\d\d:?\d\d)?$"
 _MIDNIGHT = re.compile(
-    r"(?i)[ t:](\d\d?):(?:(?:00|15|30|45)(?::00)?|([25]9:59))(?:\.\d+)? ?([ap]m)? ?(z|utc|\+00:?00)?$"
+    r"(?i)[ t:](\d\d?):(?:(?:00|15|30|45)(?::00)?|([25]9:59))(?:\.\d+)? ?([ap]m)? ?(?:z|utc|\+00:?00)?$"
 )
 _PRELIMINARY = r"(?<=[\d)])[ _]?([(\[]?(p|r|e|prel\w*|prov\w*|rev|revised|final)\.?[)\]]?|[*†¹²³ᵖʳ]+)$"
+_QUARTER_SPAN = "|".join(
+    rf"({first}[a-z]* ?[-–] ?{last}[a-z]*)"
+    for first, last in map(str.split, ("jan mar", "apr jun", "jul sep", "oct dec"))
+)
 _FINANCIAL = re.compile(r"(?:fy ?)?(\d{4}) ?[-/–_] ?(\d\d|\d{4})")
 _YEAR, _SHORT_YEAR, _NAME, _GAP = r"(?P<y>\d{4})", r"(?P<y>\d{4}|\d\d)", r"(?P<m>[a-z]{3,9})", r"[-/._ ]"
 _MONTH, _DAY, _QUARTER, _ANY_GAP = r"(?P<m>\d\d?)", r"(?P<d>\d\d?)", r"(?P<q>[1-4])", r"[-/._ ,:']*"
@@ -39,7 +43,7 @@ _SPELLINGS = [
         (rf"(?P<y>\d\d){_GAP}{_MONTH}{_GAP}{_DAY}", "ymd"),
         (r"(?P<y>\d\d?)(?P<m>\d\d)", "yymm"),
         (rf"{_YEAR}{_GAP}?{_QUARTER}", "yyyyq"),
-        (rf"(?:fy ?)?{_YEAR}", "year"),
+        (rf"(?:fy ?|(?=\d{{4}})){_SHORT_YEAR}", "year"),
     ]
 ]
 _DAY_ZERO = {"sas-date": date(1960, 1, 1), "excel-date": date(1899, 12, 30)}
@@ -61,6 +65,7 @@ class Reading(NamedTuple):
 def readings(text: str) -> dict[str, Reading]:
     """What a text could mean, by the --period-format that would say so. The key of a plain spelling is empty."""
     bare = re.sub(rf"{_TIME_OF_DAY}|{_PRELIMINARY}", "", " ".join(text.lower().split()))
+    bare = re.sub(_QUARTER_SPAN, lambda span: f"q{span.lastindex}", bare)
     number = re.fullmatch(r"(\d+|\d{1,3},\d{3})(\.0+)?", bare)  # as a spreadsheet or pandas may format one
     return dict(_readings(number[1].replace(",", "") if number else bare))
 
@@ -73,7 +78,7 @@ def local_date(text: str) -> str | None:
     for reading in readings(text).values():
         if time[2] and reading.day == 1 and hour < 10:
             return str(date(reading.number // 12, reading.number % 12 + 1, 1) - timedelta(1))
-        if not time[2] and reading.ends_month and hour >= 10 and (hour != 12 or time[4]):
+        if not time[2] and reading.ends_month and hour >= 10:
             return f"{Calendar.MONTH.label(reading.number + 1)}-01"
     return None
 

@@ -50,7 +50,8 @@ def parse_periods(
     ways = _ways(options)
     if not ways:
         kinds = [{(way, reading.calendar) for way, reading in option.items()} for option in options]
-        usual = Counter(kind for own in kinds for kind in sorted(own)).most_common(1)[0][0]
+        counts = Counter(kind for own in kinds for kind in sorted(own))
+        usual = max(counts, key=lambda kind: (kind == ("", expected), counts[kind], not kind[0]))
         odd = [text for text, own in zip(texts, kinds, strict=True) if usual not in own]
         example = next(text for text, own in zip(texts, kinds, strict=True) if usual in own)
         raise Unreadable(odd, f"is not written like {example!r}", "Write every period in one way.")

@@ -12,8 +12,8 @@ from stratune.core.arrays import Bools, Floats, Ints
 from stratune.io.cells import Unreadable, as_text
 from stratune.io.table import Table
 
-SUBTOTAL = r"(?i)\b(sub|grand)?totals?\b"
-_TOTAL = rf"{SUBTOTAL}|^(all|sum|overall|statewide|united states)\b|^(u\.?s\.?a?\.?|nation(al)?)$"
+_SUBTOTAL = r"(?i)\b(sub|grand)?totals?\b"
+TOTAL = rf"{_SUBTOTAL}|^(all|sum|overall|statewide|united states)\b|^(u\.?s\.?a?\.?|nation(al)?)$"
 _CLOSING = r"(?i)^(grand )?totals?:?$"
 _SUMMARY_LEVEL = r"^(\d{3}\w{4}US)"
 _ROUNDING = 0.005
@@ -133,7 +133,7 @@ def _called(table: Table, pattern: str) -> pl.Series:
 
 def _grand_total(table: Table, ids: pl.Series) -> tuple[Bools, list[str]]:
     """A row that sums all the others: about, in any column, if it is called a total, and else exactly in a used one."""
-    called = _called(table, _TOTAL) | ids.str.contains("^0+$")
+    called = _called(table, TOTAL) | ids.str.contains("^0+$")
     for amount in _amounts(table, ids.name, used=not called.any()):
         totals = called & _agree(amount, amount.sum() - amount) & (len(ids) > 3 and (amount > 0).sum() > 2)
         if amount.name in table.options.named and amount.filter(amount > 0).n_unique() > _LEAST_PARTS:
@@ -145,7 +145,7 @@ def _grand_total(table: Table, ids: pl.Series) -> tuple[Bools, list[str]]:
 
 def _subtotals(table: Table, ids: pl.Series) -> tuple[Bools, list[str]]:
     """Rows that are called totals, if in some column most hold the sum of the run of rows above them, or below."""
-    called = _called(table, SUBTOTAL).to_numpy()
+    called = _called(table, _SUBTOTAL).to_numpy()
     run = np.cumsum(called)
     for amount in _amounts(table, ids.name) if called.any() else []:
         parts = np.where(called, 0, amount.fill_null(0).to_numpy())

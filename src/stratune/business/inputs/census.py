@@ -14,7 +14,7 @@ from stratune.core.labels import encode, look_up
 from stratune.core.matching import respelt
 from stratune.core.periods import Calendar
 from stratune.io import Table
-from stratune.io.totals import SUBTOTAL, refuse_as_totals, summed_runs
+from stratune.io.totals import TOTAL, refuse_as_totals, summed_runs
 
 _ROUNDING, _BY_CHANCE = 1e-3, 1e-3
 
@@ -81,7 +81,7 @@ def _total_rows(codes: pl.Series, known: pl.Series, others: pl.DataFrame, period
 
     They may sum all the rows that agree with them in some of the other columns, or those next to them.
     """
-    named = codes.str.contains(SUBTOTAL).to_numpy()
+    named = (codes.str.contains(TOTAL) & ~codes.str.contains("(?i)other|remaining")).to_numpy()
     foreign = ~codes.is_in(known.unique().implode()).to_numpy()
     if not (suspect := (foreign | named) & (value > 0)).any():
         return np.zeros(len(value), dtype=bool)
