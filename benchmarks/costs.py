@@ -48,7 +48,7 @@ seconds(work, 100, 100_000)
 CHECKPOINT = """
 unit, month = np.divmod(np.arange(100_000 * 13), 13)
 jobs = (random.lognormal(3, 1, 100_000)[unit] * random.uniform(0.9, 1.1, len(unit))).round() + 1
-columns = {"unit": unit, "state": unit % 50, "area": unit % 50_000, "period": month + 1, "jobs": jobs}
+columns = {"unit": unit, "state": unit % 50, "area": unit // 50 % 1000, "period": month + 1, "jobs": jobs}
 stratune.simulate(
     pl.DataFrame(columns), id="unit", value="jobs", cells="state,area", fit_by="state", benchmark_period=1,
     fraction=0.5, methods="design-weights,robust,loess-published", samples=3, coverage_samples=1, replicates=4,

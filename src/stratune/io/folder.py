@@ -9,6 +9,7 @@ from typing import Any, get_args
 import polars as pl
 
 from stratune.core.errors import InputError, listing, suggestion
+from stratune.core.progress import progress
 from stratune.io.drafts import SUMMARY, recover, replacing
 from stratune.io.format_one import check_consistency
 from stratune.io.summary import check_summary, read_summary, summary_text
@@ -82,7 +83,8 @@ def read_folder(folder: Path) -> tuple[dict[str, pl.DataFrame], dict[str, Any]]:
     if changed := [file for file, checksum in checked.items() if _checksum(folder / file) != checksum]:
         verb = "has changed since it was" if len(changed) == 1 else "have changed since they were"
         raise InputError(f"In {folder}, {listing(changed)} {verb} saved. {RESTORE}")
-    tables = {name: read_written(folder / entry["file"], entry["columns"]) for name, entry in files.items()}
+    with progress(f"Opening {folder}"):
+        tables = {name: read_written(folder / entry["file"], entry["columns"]) for name, entry in files.items()}
     if summary["format_version"] == 1:
         check_consistency(folder, tables, summary)
     return tables, {name: value for name, value in summary.items() if name not in ("files", "other_files", "sha256")}

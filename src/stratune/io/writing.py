@@ -1,6 +1,6 @@
 """Writing result tables, and reading them back as they were."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from io import BytesIO
 from pathlib import Path
@@ -26,13 +26,14 @@ _TYPES = {str(kind): kind for kind in (pl.String, pl.Int64, pl.Float64, pl.Boole
 def write_table(frame: pl.DataFrame, path: Path) -> dict[str, str]:
     """Write in the format of the path's suffix, and return the column types that `read_written` needs."""
     frame = portable(frame)
-    if path.suffix == ".parquet":
-        frame.write_parquet(packed := BytesIO())  # polars would report a full disk as a fault of the table
-        path.write_bytes(packed.getbuffer())
-    elif path.suffix == ".xlsx":
-        _write_workbook(frame, path)
-    else:
-        _write_csv(frame, path)
+    with progress(f"Writing {path.name}", frame.height if path.suffix == ".xlsx" else None) as advance:
+        if path.suffix == ".parquet":
+            frame.write_parquet(packed := BytesIO())  # polars would report a full disk as a fault of the table
+            path.write_bytes(packed.getbuffer())
+        elif path.suffix == ".xlsx":
+            _write_workbook(frame, path, advance)
+        else:
+            _write_csv(frame, path)
     return {name: str(dtype) for name, dtype in frame.schema.items()}
 
 
@@ -73,7 +74,7 @@ class _Exact(float):
         return float.__repr__(self).upper()
 
 
-def _write_workbook(frame: pl.DataFrame, path: Path) -> None:
+def _write_workbook(frame: pl.DataFrame, path: Path, advance: Callable[[float], None]) -> None:
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
@@ -93,17 +94,16 @@ def _write_workbook(frame: pl.DataFrame, path: Path) -> None:
     for position, name in enumerate(frame.columns):
         sheet.set_column(position, position, min(max(len(name) + 2, 12), 40))
         sheet.write_string(0, position, name, bold)
-    with progress(f"Writing {path.name}", frame.height) as advance:
-        for row, cells in enumerate(frame.iter_rows(), start=1):
-            for position, cell in enumerate(cells):
-                _write_cell(sheet, row, position, cell)
-            if row % ROWS_PER_STEP == 0:
-                advance(ROWS_PER_STEP)
-        try:
-            book.close()
-        except FileCreateError as error:
-            clear_frames(error.args[0].__traceback__)  # close its archive now, or it prints a traceback of its own
-            raise error.args[0] from None
+    for row, cells in enumerate(frame.iter_rows(), start=1):
+        for position, cell in enumerate(cells):
+            _write_cell(sheet, row, position, cell)
+        if row % ROWS_PER_STEP == 0:
+            advance(ROWS_PER_STEP)
+    try:
+        book.close()
+    except FileCreateError as error:
+        clear_frames(error.args[0].__traceback__)  # close its archive now, or it prints a traceback of its own
+        raise error.args[0] from None
     path.write_bytes(packed.getbuffer())
 
 
