@@ -1,9 +1,7 @@
-"""What reports show, what they withhold, and how they behave in a browser."""
+"""What reports show, what they withhold."""
 
 import json
-import os
 import re
-import shutil
 
 import numpy as np
 import polars as pl
@@ -36,7 +34,7 @@ def estimate(survey, **options):
 def cells_shown(page):
     return [
         name.removeprefix("Mining / ")
-        for name in json.loads(re.search('id="cell-data">(.*?)</script>', page)[1])["names"]
+        for name in json.loads(re.search('id="data">(.*?)</script>', page)[1])["entries"]["label"]
     ]
 
 
@@ -50,7 +48,7 @@ def test_by_default_no_unit_and_no_unsafe_cell_is_shown(survey):
 
 def test_show_units_adds_them_all(survey):
     page = estimate(survey, show_units=True).report_html()
-    assert "secret100" in page and "Confidential" in page and "design weight" in page and len(cells_shown(page)) == 5
+    assert "secret100" in page and "Confidential" in page and len(cells_shown(page)) == 5
 
 
 def test_a_total_of_too_few_units_is_withheld(survey):
@@ -88,72 +86,3 @@ def test_charts_are_saved_and_shown(survey, tmp_path):
     assert result.series_chart()._repr_svg_().startswith("<svg") and "<script" not in result._repr_html_()
     with pytest.raises(stratune.InputError, match="Did you mean 'Mining / North'"):
         result.series_chart("Mining", "Norht")
-
-
-def frame(ids):
-    rng = np.random.default_rng(1)
-    return pl.DataFrame({"id": ids, HOSTILE: rng.normal(size=len(ids)), "b": rng.normal(size=len(ids))})
-
-
-def stratify(table, n_strata=2, **options):
-    return stratune.stratify(table, id="id", variables=[HOSTILE, "b"], n_strata=n_strata, **options)
-
-
-def marks(chart):
-    return {layer["mark"]["type"] for layer in chart.spec["layer"]}
-
-
-def test_a_map_uses_the_best_geography_that_there_is(tmp_path):
-    names = [f"p{number}" for number in range(8)]
-    assert "First component" in stratify(frame(names)).map().svg()
-    assert "Longitude" in stratify(frame(names).with_columns(Lat=np.arange(8.0), LON=np.arange(8.0))).map().svg()
-    assert "geoshape" in marks(stratify(frame([str(1001 + 2 * number) for number in range(8)])).map())
-    assert "geoshape" not in marks(stratify(frame([str(90001 + number) for number in range(8)])).map())
-
-    def square(x):
-        return {"type": "Polygon", "coordinates": [[[x, 0], [x + 1, 0], [x + 1, 1], [x, 1], [x, 0]]]}
-
-    features = [
-        {"geometry": square(x), "properties": {"n": x, "CODE": name.upper()}} for x, name in enumerate(names[:7])
-    ]
-    (tmp_path / "map.json").write_text(json.dumps({"features": features}), encoding="utf-8")
-    stratify(frame(names), geojson=tmp_path / "map.json", out=tmp_path / "out")
-    drawn = stratune.load(tmp_path / "out").map()
-    assert "geoshape" in marks(drawn) and "no outline: 1" in drawn.svg()
-    with pytest.raises(stratune.InputError, match="No polygon"):
-        stratify(frame([f"q{number}" for number in range(8)]), geojson=tmp_path / "map.json")
-
-
-@pytest.mark.parametrize(("count", "n_strata"), [(1, 1), (3, 3), (40, 20)])
-def test_odd_stratifications_have_a_report(count, n_strata):
-    page = stratify(frame([f"p{number}" for number in range(count)]), n_strata).report_html()
-    assert page.count("Total and centre") == n_strata and "NaN" not in page
-
-
-def test_reports_work_offline_in_a_browser(survey, tmp_path):
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium and not os.environ.get("CI"):
-        pytest.skip("Chromium is not on the PATH")
-    from playwright.sync_api import sync_playwright
-
-    estimate(survey, out=tmp_path / "estimates")
-    stratify(frame([HOSTILE, *"abcdefg"]), out=tmp_path / "strata")
-    troubles = []
-    with sync_playwright() as playwright:
-        quiet = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
-        page = playwright.chromium.launch(executable_path=chromium, args=quiet).new_page()
-        for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda trouble: troubles.append(trouble))
-        page.on("request", lambda request: request.url.endswith("/report.html") or troubles.append(request))
-        for name in ("strata", "estimates"):
-            page.goto((tmp_path / name / "report.html").as_uri())
-            assert HOSTILE in page.inner_text("body") and page.locator("img").count() == 0
-            assert page.locator("figure svg").count() > 0
-
-        page.click("tr[data-cell]")
-        assert page.inner_text("#cell-name") == f"Mining / {HOSTILE}"
-        wanted = next(name for name in cells_shown(page.content()) if name != HOSTILE)
-        page.fill("#cell-search", f"{wanted.lower()} min")
-        assert page.inner_text("#cell-name") == f"Mining / {wanted}" and page.locator("#cell-charts svg").count() == 2
-        assert f"{survey[1].filter(area=wanted, period=0)['jobs'].item():,.0f}" in page.inner_text("#cell-table")
-    assert troubles == []

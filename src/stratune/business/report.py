@@ -10,7 +10,8 @@ import polars as pl
 from stratune.business.disclosure.public import PublicView, rounded_curve
 from stratune.business.layout import cell_name
 from stratune.charts.chart import BLUE, GREY, INK, RED, Chart, Spec, amount, category, chart, keyed, layer
-from stratune.charts.page import Gallery, Listing, Picker, Section
+from stratune.charts.finding import Picker, link
+from stratune.charts.page import Gallery, Listing, Section
 from stratune.core.errors import InputError, listing, suggestion
 from stratune.core.intervals import Z_95
 
@@ -160,7 +161,7 @@ def review_section(review: pl.DataFrame, shown: pl.DataFrame, summary: Mapping[s
         details = [share.round_sig_figs(1).round().alias("effect, about % of level")]
     table = rows.select(*columns, "period", pl.col("reason").replace(REASONS), *details)
     text = f"The {rows.height:,} largest of {entries:,} entries, worst first. Click a row to see its cell."
-    return Section("For review", [text, Listing(table, cells=rows[place].to_list())])
+    return Section("For review", [text, Listing(table, links=[link(cell) for cell in rows[place]])])
 
 
 def cells_section(shown: pl.DataFrame, summary: Mapping[str, Any], withheld: int) -> Section:
@@ -170,30 +171,19 @@ def cells_section(shown: pl.DataFrame, summary: Mapping[str, Any], withheld: int
     if shown.is_empty():
         return Section("Cells", note)
     figures = [name for name in ("level", "change", "level_se", "change_se") if name in shown]
-    grid = (
-        shown.select(columns)
-        .unique(maintain_order=True)
-        .join(pl.DataFrame({"period": periods}), how="cross", maintain_order="left_right")
+    cells = shown.select(columns).unique(maintain_order=True)
+    rows = shown.select(
+        pl.col(figures).round(2),
+        entry=pl.struct(columns).rle_id(),
+        variable=0,
+        period=pl.col("period").cast(pl.Enum(periods)).to_physical(),
+        decimals=0,
+        withheld=False,
     )
-    flags = shown["flags"].unique().sort()
-    series = (
-        grid.join(shown, [*columns, "period"], "left", maintain_order="left")
-        .with_columns(pl.col(figures).round(2), pl.col("flags").cast(pl.Enum(flags)).to_physical())
-        .group_by(columns, maintain_order=True)
-        .agg(*figures, "flags")
-    )
-    data = {
-        "names": [cell_name(codes) for codes in series.select(columns).iter_rows()],
-        "periods": periods,
-        "value": summary["columns"]["value"],
-        "z": Z_95,
-        "flag_names": [
-            "; ".join(REASONS.get(flag, flag.replace("_", " ")) for flag in raised.split(";")) for raised in flags
-        ],
-        **series.drop(columns).to_dict(as_series=False),
-    }
-    band = ["The bands are 95% intervals."] if "level_se" in shown else []
-    return Section("Cells", [*note, *band, Picker(data)])
+    entries = pl.DataFrame({"label": [cell_name(codes) for codes in cells.iter_rows()], "aliases": ""})
+    headings = {name: name.replace("_se", ", standard error") for name in ("period", *figures)}
+    picker = Picker(entries, [summary["columns"]["value"]], periods, rows, [], headings, [], "")
+    return Section("Cells", [*note, picker])
 
 
 def cell_chart(tables: Mapping[str, pl.DataFrame], summary: Mapping[str, Any], cell: tuple[object, ...]) -> Chart:

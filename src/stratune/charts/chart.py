@@ -1,5 +1,7 @@
 """A chart, and the look that all charts share."""
 
+import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,15 +18,18 @@ SHAPES = ["circle", "square", "triangle-up", "diamond", "triangle-down", "cross"
 BLUE, ORANGE, RED = COLOURS[0], COLOURS[1], COLOURS[5]
 INK, GREY, PALE = "#222222", "#8a8a8a", "#e4e4e4"
 WIDTH = 620
+NAME_LETTERS, TITLE_LETTERS, NOTE_LETTERS = 22, 44, 110
+"""The longest line of a name on an axis, of an axis title, and of a subtitle."""
 
 _THEME = {
     "font": "Liberation Sans, Arial, sans-serif",
     "aria": False,
     "view": {"stroke": None},
-    "title": {"anchor": "start", "fontSize": 13, "subtitleColor": "#555555", "offset": 10, "limit": 760},
+    "title": {"anchor": "start", "fontSize": 13, "subtitleColor": "#555555", "offset": 10},
     "axis": {"labelFontSize": 11, "titleFontSize": 11, "titleFontWeight": "normal", "gridColor": "#eeeeee"},
-    "axisX": {"labelSeparation": 8},
-    "legend": {"orient": "top", "labelFontSize": 11, "titleFontWeight": "normal", "labelLimit": 260},
+    "axisX": {"labelSeparation": 8, "labelOverlap": True},
+    "axisY": {"labelLimit": 0},
+    "legend": {"orient": "top", "labelFontSize": 11, "titleFontWeight": "normal", "labelLimit": 0, "titleLimit": 0},
     "header": {"labelFontSize": 12},
 }
 
@@ -64,7 +69,12 @@ class Chart:
 
 def chart(title: str, subtitle: str, **spec: Any) -> Chart:
     """A titled chart in the common look."""
-    return Chart({"title": {"text": title, "subtitle": subtitle}, "config": _THEME, **spec})
+    return Chart({"title": {"text": title, "subtitle": lines(subtitle, NOTE_LETTERS)}, "config": _THEME, **spec})
+
+
+def lines(text: str, letters: int) -> list[str]:
+    """Text in short lines, broken after a space or an underscore where there is one. Nothing is left out."""
+    return re.findall(rf"(?s).{{1,{letters}}}(?:$|[ _/])|.{{{letters}}}", text)
 
 
 def layer(table: pl.DataFrame, mark: str, style: Spec | None = None, **encoding: Spec) -> Spec:
@@ -74,12 +84,30 @@ def layer(table: pl.DataFrame, mark: str, style: Spec | None = None, **encoding:
 
 def amount(field: str, title: str | None, *, zero: bool = False, **more: Any) -> Spec:
     """A numerical channel."""
-    return {"field": field, "type": "quantitative", "title": title, "scale": {"zero": zero}, **more}
+    wrapped = title and lines(title, TITLE_LETTERS)
+    return {"field": field, "type": "quantitative", "title": wrapped, "scale": {"zero": zero}, **more}
+
+
+def whole_axis(values: pl.Series) -> Spec:
+    """An axis for counts, whose ticks are whole numbers."""
+    numbers = values.drop_nulls().unique().sort().to_list()
+    few = len(numbers) <= 8 or numbers[-1] - numbers[0] <= 12
+    return {"format": ",d"} | ({"values": numbers} if few else {"tickCount": 6})
 
 
 def category(field: str, title: str | None = None, **more: Any) -> Spec:
     """A channel of names, in the order of the rows."""
     return {"field": field, "type": "nominal", "title": title, "sort": None, **more}
+
+
+def named_rows(names: pl.Series, **axis: Any) -> tuple[Spec, Spec]:
+    """The channel and the height for a row of marks beside each name. Long names take several lines."""
+    known = names.unique(maintain_order=True).to_list()
+    wrapped = [lines(name, NAME_LETTERS) or [""] for name in known]
+    label = f"{json.dumps(wrapped)}[indexof({json.dumps(known)}, datum.value)]"
+    offset = {"expr": f"-6.5 * (length({label}) - 1)"}
+    channel = category(names.name, axis={"labelExpr": label, "labelOffset": offset, **axis})
+    return channel, {"step": 11 + 13 * max(map(len, wrapped), default=1)}
 
 
 def keyed(field: str, names: list[str], colours: list[str] = COLOURS, title: str | None = None) -> dict[str, Spec]:

@@ -1,21 +1,28 @@
-"""Maps of the strata. Seven colours can be told apart, so more strata are also shown seven at a time."""
+"""Maps of strata and of samples. Seven colours can be told apart, so more strata are also shown seven at a time."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from stratune.charts.chart import COLOURS, GREY, INK, PALE, Chart, Spec, amount, chart, keyed, layer
+from stratune.charts.chart import COLOURS, GREY, INK, SHAPES, Chart, Spec, chart, keyed, layer
 from stratune.charts.places import Places
+from stratune.charts.shapes import Shapes, joined
+from stratune.charts.view import View
 from stratune.core.arrays import Floats, Ints
 
 MOST_POINTS = 4000
 MOST_LABELS = 110
-LABEL_BOX = (19, 12)
-_SELECTED = {"color": INK, "opacity": 1, "size": 24, "stroke": "white", "strokeWidth": 0.8}
-_IN_PIXELS = {"type": "identity", "scale": 1, "translate": [0, 0]}
+MOST_CORNERS = 75_000
+"""In the whole map, and again in all the close-ups together."""
+MOST_AREAS = 8000
+"""A map of more PSUs draws each colour as one area."""
+LAND_CORNERS = 5000
+CLOSE_UP = (380, 380)
+LAND = "#ececec"
+SIGNS = dict(zip(SHAPES, "●■▲◆▼✚▶", strict=True))
 
 
 class MapPanel(NamedTuple):
@@ -25,33 +32,10 @@ class MapPanel(NamedTuple):
     strata: list[int]
 
 
-class View(NamedTuple):
-    """A rectangle of the plane, and its size on the page."""
-
-    x: tuple[float, float]
-    y: tuple[float, float]
-    width: int
-    height: int
-
-    def pixels(self, table: pl.DataFrame) -> pl.DataFrame:
-        """The table with x and y measured from the top left corner of the picture."""
-        return table.with_columns(
-            x=(pl.col("x") - self.x[0]) * (self.width / (self.x[1] - self.x[0])),
-            y=(self.y[1] - pl.col("y")) * (self.height / (self.y[1] - self.y[0])),
-        )
-
-    def position(self, titles: tuple[str, str] | None) -> dict[str, Spec]:
-        """Channels for marks whose x and y are not yet pixels."""
-        return {
-            name: amount(name, title, scale={"domain": list(domain), "nice": False, "zero": False})
-            | {"axis": {"grid": False, "tickCount": 6} if title else None}
-            for name, domain, title in zip("xy", (self.x, self.y), titles or (None, None), strict=True)
-        }
-
-
 def panels(places: Places, strata: pl.DataFrame) -> list[MapPanel]:
     """Split each group's strata across their longer extent until every part has a colour for each."""
-    centres = places.points.group_by("stratum").agg(pl.median("x") * places.stretch, pl.median("y"))
+    placed = places.points.drop_nulls("x")
+    centres = placed.group_by("stratum").agg(pl.median("x") * places.stretch, pl.median("y"))
     located = strata.select("stratum", "group").join(centres, "stratum", maintain_order="left")
 
     def split(numbers: Ints, spots: Floats) -> list[list[int]]:
@@ -72,136 +56,130 @@ def panels(places: Places, strata: pl.DataFrame) -> list[MapPanel]:
     ]
 
 
+def positions(places: Places) -> pl.DataFrame:
+    """For each PSU, its x and y as shares of the whole map's frame, and the position of its `shape` there."""
+    shares = {axis: share.round(4) for axis, share in View.around(places, places.points).shares().items()}
+    own_shape = places.areas is not None and places.points.height <= MOST_AREAS
+    return places.points.select(**shares, shape=pl.int_range(pl.len()) if own_shape else None)
+
+
 def overview_map(places: Places, parts: Sequence[MapPanel]) -> Chart:
     """All the strata. Where colours repeat, each stratum's number stands at its selected or its central PSU."""
-    view = _view(places, places.points if places.areas is None else places.areas, 760, 520)
+    placed = places.points.drop_nulls("x")
     notes = {
-        "A black dot marks a selected PSU.": places.points["selected"].any(),
-        "Self-representing PSUs are grey.": places.points["stratum"].has_nulls(),
+        "A black dot marks a selected PSU.": placed["selected"].any(),
+        "Self-representing PSUs are grey.": placed["stratum"].has_nulls(),
+        "Dark lines are the borders of the groups.": places.borders is not None,
         f"Rows with no outline: {places.unplaced:,}.": places.unplaced,
-        f"A sample of {MOST_POINTS:,} PSUs is drawn.": places.areas is None and len(places.points) > MOST_POINTS,
+        f"A sample of {MOST_POINTS:,} PSUs is drawn.": places.areas is None and placed.height > MOST_POINTS,
         "Colours repeat among strata.": len(parts) > 1,
     }
     subtitle = " ".join(note for note, applies in notes.items() if applies)
-    return _map("The strata", subtitle, places, parts, view, MOST_POINTS)
+    return _strata_map("The strata", subtitle, places, parts, View.around(places, placed), 1)
 
 
-def panel_map(places: Places, part: MapPanel, most_points: int) -> Chart:
-    """A few strata, close up."""
-    shown = (places.points if places.areas is None else places.areas).filter(pl.col("stratum").is_in(part.strata))
+def panel_map(places: Places, part: MapPanel, among: int = 1) -> Chart:
+    """A few strata, close up. The `among` close-ups of a page share the points and corners that one map may have."""
+    shown = places.points.filter(pl.col("stratum").is_in(part.strata))
     title = part.group or f"Strata {', '.join(map(str, part.strata))}"
-    note = f"A sample of {most_points:,} PSUs is drawn." if places.areas is None and shown.height > most_points else ""
-    return _map(title, note, places, [part], _view(places, shown, 370, 240, fill=True), most_points)
+    most = MOST_POINTS // among
+    note = f"A sample of {most:,} PSUs is drawn." if places.areas is None and shown.height > most else ""
+    close = places.subset(places.points["stratum"].is_in(part.strata).fill_null(True).arg_true())
+    return _strata_map(title, note, close, [part], View.around(places, shown, CLOSE_UP), among)
 
 
-def _view(places: Places, shown: pl.DataFrame, width: int, height: int, *, fill: bool = False) -> View:
-    low, high = (extreme(shown.select("x", "y").to_numpy(), axis=0) for extreme in (np.min, np.max))
-    stretch = np.array([places.stretch, 1])
-    extent = 1.08 * (high - low) * stretch
-    extent = np.maximum(extent, extent.max() / 3 or 1)
-    scale = min(width / extent[0], height / extent[1])
-    size = np.array([width, height]) if fill else np.round(extent * scale)
-    (left, bottom), (right, top) = ((low + high + side * size / scale / stretch) / 2 for side in (-1, 1))
-    return View((left, right), (bottom, top), int(size[0]), int(size[1]))
+def sample_map(title: str, subtitle: str, places: Places, marked: Places, kinds: Mapping[str, str]) -> Chart:
+    """The PSUs of `marked` on the frame's land, in the colour that `kinds` gives for each one's `kind`.
+
+    `entry` is a PSU's row in the frame's own points, if it has one, by which a page names it under the pointer.
+    """
+    view, points = View.around(places, places.points), marked.points
+    kinds = {kind: colour for kind, colour in kinds.items() if kind in points["kind"]}
+    layers = _land(places, view)
+    if marked.areas is not None:
+        fills = points["kind"].replace_strict(kinds).to_list()
+        layers += view.areas(marked.areas, MOST_CORNERS // 8, fills, opacity=0.55)
+    layers += _borders(places, view)
+    style = {"filled": True, "opacity": 1, "size": 62 if points.height < 300 else 26, "stroke": "white"}
+    key = keyed("kind", list(kinds), list(kinds.values()))
+    table = points.drop_nulls("x").select("kind", "x", "y").head(MOST_POINTS)
+    layers.append(layer(table, "point", style | {"strokeWidth": 0.8}, **view.position, **key))
+    signs = [[kind, colour, sign] for (kind, colour), sign in zip(kinds.items(), SIGNS.values(), strict=False)]
+    return _map(title, subtitle, places, view, layers, signs, psus=points["entry"].drop_nulls().to_list())
 
 
-def _map(title: str, subtitle: str, places: Places, parts: Sequence[MapPanel], view: View, most_points: int) -> Chart:
-    """A single panel has a legend. Several share their colours, and are told apart by numbers."""
+def _strata_map(title: str, subtitle: str, places: Places, parts: Sequence[MapPanel], view: View, among: int) -> Chart:
+    """A single panel has a key. Several share their colours, and are told apart by numbers."""
     single = len(parts) == 1
+    colours = {stratum: COLOURS[place] for part in parts for place, stratum in enumerate(part.strata)}
     keys = {stratum: str(stratum if single else place) for part in parts for place, stratum in enumerate(part.strata)}
     names = sorted(set(keys.values()), key=int)
-    key = pl.col("stratum").replace_strict(keys, default=None, return_dtype=pl.String).alias("key")
-    legend = {"orient": "bottom", "titleOrient": "left", "columnPadding": 6} if single else None
+    legend = {"orient": "bottom", "titleOrient": "left", "columns": 0, "columnPadding": 6} if single else None
     channels = {name: channel | {"legend": legend} for name, channel in keyed("key", names, title="Stratum").items()}
-    position, points = view.position(places.axes), places.points.with_columns(key)
-    keyed_points = points.drop_nulls("key")
+    key = pl.col("stratum").replace_strict(keys, default=None, return_dtype=pl.String)
+    points = places.points.with_columns(key=key).drop_nulls("x")
+    in_strata = points.drop_nulls("key")
 
+    layers = _land(places, view, among)
     if places.areas is None:
-        layers = _shapes(view, places.backdrop, {"fill": "#f3f3f3", "stroke": "#c8c8c8", "strokeWidth": 0.6})
         certain = points.filter(pl.col("stratum").is_null()).select("x", "y")
-        layers.append(layer(certain, "circle", {"color": GREY, "size": 70, "clip": True}, **position))
-        layers.append(_points(keyed_points, view, most_points, position | channels))
+        layers.append(layer(certain, "circle", {"color": GREY, "size": 70, "clip": True}, **view.position))
+        layers.append(_points(in_strata, view, MOST_POINTS // among, view.position | channels))
     else:
-        layers = _areas(places.areas.with_columns(key), places.backdrop, names, view)
-        for_legend = keyed_points.select("key", "x", "y").head(1)
-        layers.append(layer(for_legend, "square", {"size": 0, "opacity": 1}, **position, color=channels["color"]))
-    layers.append(layer(keyed_points.filter("selected").select("x", "y"), "circle", _SELECTED, **position))
-    if len(keys) <= MOST_LABELS and not (single and places.areas is None):
-        layers += _labels(view.pixels(keyed_points))
-    return chart(title, subtitle, width=view.width, height=view.height, layer=layers)
+        layers += _areas(places.areas, places.points["stratum"], colours, view, among) + _borders(places, view, among)
+        for_legend = in_strata.select("key", "x", "y").head(1)
+        layers.append(
+            layer(for_legend, "square", {"size": 0, "opacity": 1}, **view.position, color=channels["color"])
+            | {"name": "key"}
+        )
+    layers += view.dots(in_strata.filter("selected"))
+    numbered = len(keys) <= MOST_LABELS and not (single and places.areas is None)
+    signs = [[f"Stratum {stratum}" if stratum == min(keys) else stratum, colours[stratum], "■"] for stratum in keys]
+    if numbered:
+        layers += view.labels(in_strata, "stratum")
+    elif not single and places.borders is not None and len(places.borders) <= MOST_LABELS // 2:
+        layers += view.labels(points.with_columns(selected=False), "region")
+    return _map(title, subtitle, places, view, layers, signs if single else [], labels=len(keys))
+
+
+def _map(
+    title: str, subtitle: str, places: Places, view: View, layers: list[Spec], key: Sequence[object], **meta: object
+) -> Chart:
+    """`usermeta` tells a page that the picture keeps its shape, and of outlines that their key is to be set as text."""
+    usermeta = {"map": True, **meta, **({} if places.areas is None else {"key": key})}
+    return chart(title, subtitle, width=view.width, height=view.height, layer=layers, usermeta=usermeta)
 
 
 def _points(points: pl.DataFrame, view: View, most: int, encoding: dict[str, Spec]) -> Spec:
-    """Marks that shrink as they crowd."""
-    drawn = points.sample(min(most, points.height), seed=0).select("key", pl.col("x", "y").round_sig_figs(6))
-    size = min(90, max(14, 0.02 * view.width * view.height / drawn.height))
-    style = {"filled": True, "opacity": 1, "size": size, "stroke": INK, "strokeWidth": size / 150}
-    return layer(drawn, "point", style, **encoding)
+    """Marks that shrink as they crowd, and with the picture."""
+    shown = points.sample(min(most, points.height), seed=0).select("key", pl.col("x", "y").round_sig_figs(6))
+    size = f"clamp(width * height / {30 * shown.height}, 12, 90)"
+    style = {"filled": True, "opacity": 1, "size": {"expr": size}, "stroke": INK}
+    return layer(shown, "point", style | {"strokeWidth": {"expr": f"{size} / 150"}}, **encoding)
 
 
-def _areas(areas: pl.DataFrame, backdrop: pl.DataFrame | None, keys: Sequence[str], view: View) -> list[Spec]:
-    layers = _shapes(view, areas if backdrop is None else backdrop, {"fill": PALE})
-    layers += _shapes(view, areas.filter(pl.col("stratum").is_null()), {"fill": GREY})
-    for key, colour in zip(keys, COLOURS, strict=False):
-        layers += _shapes(view, areas.filter(key=key), {"fill": colour, "stroke": "white", "strokeWidth": 0.2})
-    return layers + _shapes(view, backdrop, {"fill": None, "stroke": "#555555", "strokeWidth": 0.5})
+def _areas(areas: Shapes, strata: pl.Series, colours: Mapping[int, str], view: View, among: int) -> list[Spec]:
+    """In a map by itself each PSU is a mark, which a page can point out, unless they are too many."""
+    fills = strata.replace_strict(colours, default=GREY, return_dtype=pl.String)
+    if len(areas) > MOST_AREAS:
+        known = fills.unique().sort()
+        areas, fills = joined(areas, known.search_sorted(fills).cast(pl.Int64).to_numpy(), len(known)), known
+    # Where the strata are too many to number, pale colours let the borders and the selected PSUs stand out.
+    style = {"opacity": 0.45} if len(colours) > MOST_LABELS else {"stroke": "white", "strokeWidth": 0.2}
+    marks = view.areas(areas, MOST_CORNERS // among, fills.to_list(), apart=among == 1, **style)
+    return [mark | {"name": "areas"} for mark in marks]
 
 
-def _shapes(view: View, outlines: pl.DataFrame | None, style: Spec) -> list[Spec]:
-    """The rings that can be seen, as one shape, with no more corners than there are pixels for."""
-    if outlines is None:
-        return []
-    x, y = pl.col("x"), pl.col("y")
-    rings = (
-        view.pixels(outlines.select("ring", "x", "y"))
-        .with_columns((x * 2).round() / 2, (y * 2).round() / 2)
-        .filter((pl.col("ring").diff().fill_null(1) != 0) | (x.diff() != 0) | (y.diff() != 0))
-        .group_by("ring", maintain_order=True)
-        .agg(
-            corners=pl.concat_list(x, y),
-            seen=(x.max() > 0) & (x.min() < view.width) & (y.max() > 0) & (y.min() < view.height) & (pl.len() > 3),
-        )
-        .filter("seen")
-    )
-    if rings.is_empty():
-        return []
-    feature = {"type": "Feature", "geometry": {"type": "Polygon", "coordinates": rings["corners"].to_list()}}
-    return [
-        {"data": {"values": [feature]}, "mark": {"type": "geoshape", "clip": True, **style}, "projection": _IN_PIXELS}
-    ]
+def _land(places: Places, view: View, among: int = 1) -> list[Spec]:
+    return view.areas(places.land, _share(among), fill=LAND, stroke="#c0c0c0", strokeWidth=0.6)
 
 
-def _labels(points: pl.DataFrame) -> list[Spec]:
-    """Each stratum's number, in the nearest spot that no other number and no selected PSU has taken."""
-    off_centre = sum((pl.col(axis) - pl.col(axis).median().over("stratum")) ** 2 for axis in "xy")
-    anchors = (
-        points.sort("selected", off_centre, descending=[True, False]).unique("stratum", keep="first").sort("stratum")
-    )
-    box = np.array(LABEL_BOX)
-    steps = np.array([(across, down) for across in range(-4, 5) for down in range(-4, 5) if across or down]) * box * 0.7
-    steps = steps[np.argsort((steps**2).sum(axis=1), kind="stable")]
-    taken = [(x, y, 0.65) for x, y in points.filter("selected").select("x", "y").iter_rows()]
-    spots = []
-    for anchor in anchors.select("x", "y").to_numpy():
-        others = np.reshape(taken, (-1, 3))
-        clashes = (np.abs((anchor + steps)[:, None] - others[:, :2]) < box * others[:, 2:]).all(axis=2).sum(axis=1)
-        spots.append(anchor + steps[clashes.argmin()])
-        taken.append((spots[-1][0], spots[-1][1], 1.0))
-    across, down = np.transpose(spots)
-    table = anchors.select("stratum", "x", "y").with_columns(across=across, down=down)
-    at = {
-        name: {"field": field, "type": "quantitative", "scale": None}
-        for name, field in (("x", "across"), ("y", "down"))
-    }
-    text = {"fontSize": 10, "fontWeight": "bold", "color": INK}
-    return [
-        layer(table, "rule", {"color": INK, "strokeWidth": 0.6}, **at, x2={"field": "x"}, y2={"field": "y"}),
-        layer(
-            table,
-            "text",
-            text | {"stroke": "white", "strokeWidth": 3, "strokeJoin": "round"},
-            **at,
-            text={"field": "stratum"},
-        ),
-        layer(table, "text", text, **at, text={"field": "stratum"}),
-    ]
+def _borders(places: Places, view: View, among: int = 1) -> list[Spec]:
+    """The groups' borders, over those of any states."""
+    states = None if places.land is places.borders else places.land
+    thin = view.areas(states, _share(among), fill=None, stroke="#555555", strokeWidth=0.35)
+    return thin + view.areas(places.borders, _share(among), fill=None, stroke=INK, strokeWidth=1.2, strokeJoin="round")
+
+
+def _share(among: int) -> int:
+    return LAND_CORNERS // min(among, 8)

@@ -2,61 +2,112 @@
 
 import math
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
+import numpy as np
 import polars as pl
 
-from stratune.charts.outlines import as_counties, us_counties, us_states
+from stratune.charts import atlas
+from stratune.charts.shapes import Shapes, from_corners, joined, mainlands, regions
 
 LATITUDE, LONGITUDE = ("latitude", "lat", "intptlat"), ("longitude", "lon", "long", "lng", "intptlong")
+BOUNDS = ["left", "bottom", "right", "top"]
+COMPACT = 0.6
+"""Groups get borders if they leave less than this share of the variance of the PSUs' positions."""
 
 
 class Places(NamedTuple):
-    """`points` and `areas` have the columns stratum (null if self-representing), selected, psu, x and y."""
+    """`points` has a row for each PSU: psu, stratum (null if self-representing), selected, and x and y if known."""
 
     points: pl.DataFrame
-    areas: pl.DataFrame | None = None
-    backdrop: pl.DataFrame | None = None
+    areas: Shapes | None = None
+    """One for each row of `points`, which then also has the `BOUNDS` of its mainland, and its `region`."""
+    land: Shapes | None = None
+    borders: Shapes | None = None
     axes: tuple[str, str] | None = None
-    in_degrees: bool = False
+    stretch: float = 1.0
+    """The length of a unit of x, in units of y."""
     unplaced: int = 0
 
-    @property
-    def stretch(self) -> float:
-        """The length of a unit of x, in units of y."""
-        return max(0.2, math.cos(math.radians(self.points["y"].to_numpy().mean()))) if self.in_degrees else 1.0
+    def subset(self, rows: pl.Series) -> Self:
+        """Some of the PSUs, by position, on the same land."""
+        return self._replace(
+            points=self.points[rows], areas=None if self.areas is None else self.areas[rows.to_numpy()]
+        )
 
 
 def locate(
-    members: pl.DataFrame, psus: pl.DataFrame, described: pl.DataFrame, tables: Mapping[str, pl.DataFrame]
+    members: pl.DataFrame,
+    psus: pl.DataFrame,
+    described: pl.DataFrame,
+    tables: Mapping[str, pl.DataFrame],
+    by: list[str],
 ) -> Places:
-    """`psus` has the columns psu, stratum and selected, and `members` has them with an id for each row of the frame.
+    """`psus` has the columns psu, stratum and selected, and `members` has id and psu for each row of the frame.
 
-    `described` has the PSUs' own columns, among which may be coordinates.
+    `described` has the PSUs' own columns, among which are those of `by` and maybe coordinates.
     """
     if "outlines" in tables:
-        outlines = tables["outlines"]
-        degrees = (outlines["x"].abs() <= 360).all() and (outlines["y"].abs() <= 90).all()
-        return _on_outlines(members, outlines, None)._replace(in_degrees=degrees)
-    if (counties := as_counties(members["id"])) is not None:
-        return _on_outlines(members.with_columns(id=counties), us_counties(), us_states(projected=True))
+        outlines, stretch = tables["outlines"], 1.0
+        if (outlines["x"].abs() <= 360).all() and (outlines["y"].abs() <= 90).all():
+            outlines, stretch = outlines.with_columns(_unbroken(outlines["x"])), _stretch(outlines["y"])
+        return _on_outlines(members, psus, outlines, described.select(by), None)._replace(stretch=stretch)
+    if (counties := atlas.as_counties(members["id"])) is not None:
+        states = from_corners(atlas.us_states(projected=True))[1]
+        return _on_outlines(members.with_columns(id=counties), psus, atlas.us_counties(), described.select(by), states)
     x, y = _coordinate(described, LONGITUDE, 360), _coordinate(described, LATITUDE, 90)
     if x is not None and y is not None:
-        points = psus.select("psu", "stratum", "selected", x=x, y=y)
         in_us = (x.is_between(-180, -66) & y.is_between(18, 72)).sum() >= 0.95 * len(x)
-        backdrop = us_states(projected=False) if in_us else None
-        return Places(points, None, backdrop, ("Longitude (degrees east)", "Latitude (degrees north)"), True)
-    selected = psus.filter("selected")["psu"].implode()
-    points = tables["components"].select(
-        "stratum", psu="id", selected=pl.col("id").is_in(selected), x="component_1", y="component_2"
+        land = from_corners(atlas.us_states(projected=False))[1] if in_us else None
+        axes = ("Longitude (degrees east)", "Latitude (degrees north)")
+        return Places(psus.with_columns(x=x, y=y), land=land, axes=axes, stretch=_stretch(y))
+    components = tables["components"].select(psu="id", x="component_1", y="component_2")
+    axes = ("First component (standard deviations)", "Second component (standard deviations)")
+    return Places(psus.join(components, "psu", "left", maintain_order="left"), axes=axes)
+
+
+def _on_outlines(
+    members: pl.DataFrame, psus: pl.DataFrame, outlines: pl.DataFrame, groups: pl.DataFrame, states: Shapes | None
+) -> Places:
+    ids, shapes = from_corners(outlines)
+    owned = members.join(ids.to_frame().with_row_index("shape"), "id", maintain_order="left").join(
+        psus.select("psu").with_row_index("owner"), "psu", maintain_order="left"
     )
-    return Places(points, axes=("First component (standard deviations)", "Second component (standard deviations)"))
+    areas = joined(shapes[owned["shape"].to_numpy()], owned["owner"].cast(pl.Int64).to_numpy(), psus.height)
+    located = pl.DataFrame(np.hstack(mainlands(areas)), ["x", "y", *BOUNDS], orient="row").fill_nan(None)
+    grouping = _regional(groups, located)
+    borders = None if grouping is None else regions(areas, _codes(grouping).to_numpy())
+    land = states if states is not None else borders
+    if land is None:
+        land = regions(areas, np.zeros(len(areas), dtype=np.int64))
+    return Places(
+        psus.hstack(located).with_columns(region=grouping), areas, land, borders, unplaced=members.height - owned.height
+    )
 
 
-def _on_outlines(members: pl.DataFrame, outlines: pl.DataFrame, backdrop: pl.DataFrame | None) -> Places:
-    areas = outlines.join(members, "id", maintain_order="left")
-    points = areas.group_by("psu", maintain_order=True).agg(pl.first("stratum", "selected"), pl.median("x", "y"))
-    return Places(points, areas, backdrop, unplaced=members.height - areas["id"].n_unique())
+def _regional(groups: pl.DataFrame, located: pl.DataFrame) -> pl.Series | None:
+    """The grouping column that is most like a set of regions, as states are and size classes are not."""
+
+    def spread(column: pl.Series) -> float:
+        squares = sum((pl.col(axis) - pl.col(axis).mean().over("group")) ** 2 for axis in "xy")
+        return float(located.with_columns(group=column).select(squares).to_series().sum())
+
+    best = min(groups, key=spread, default=None)
+    return best if best is not None and spread(best) < COMPACT * spread(_codes(best) * 0) else None
+
+
+def _codes(column: pl.Series) -> pl.Series:
+    return column.rank("dense").fill_null(0).cast(pl.Int64)
+
+
+def _unbroken(longitudes: pl.Series) -> pl.Series:
+    """Longitudes that run on across 180 degrees, where that makes the map narrower."""
+    eastward = longitudes % 360
+    return eastward if np.ptp(eastward.to_numpy()) < np.ptp(longitudes.to_numpy()) - 90 else longitudes
+
+
+def _stretch(latitudes: pl.Series) -> float:
+    return max(0.2, math.cos(math.radians(latitudes.to_numpy().mean())))
 
 
 def _coordinate(table: pl.DataFrame, names: tuple[str, ...], limit: float) -> pl.Series | None:

@@ -1,13 +1,9 @@
-"""A result in short, for the terminal and for notebooks."""
+"""A table's figures as text."""
 
 import math
-import textwrap
-from collections.abc import Sequence
-from html import escape
+from collections.abc import Iterable
 
 import polars as pl
-
-MOST_ROWS = 24
 
 
 def formatted(table: pl.DataFrame, decimals: int | None = None) -> list[tuple[str, ...]]:
@@ -18,38 +14,17 @@ def formatted(table: pl.DataFrame, decimals: int | None = None) -> list[tuple[st
 def _formatted_column(column: pl.Series, decimals: int | None) -> list[str]:
     values, pattern = column.to_list(), "{:,}" if column.dtype.is_integer() else "{}"
     if column.dtype.is_float():
-        pattern = f"{{:z,.{_decimals([value for value in values if value]) if decimals is None else decimals}f}}"
+        pattern = f"{{:z,.{needed_decimals(values) if decimals is None else decimals}f}}"
+    elif column.dtype == pl.Boolean:
+        values = column.replace_strict({True: "yes", False: "no"}, return_dtype=pl.String).to_list()
+    elif column.dtype == pl.List:
+        values = column.cast(pl.List(pl.String)).list.join(", ").to_list()
     return ["" if value is None else pattern.format(value) for value in values]
 
 
-def _decimals(values: list[float]) -> int:
-    if all(value.is_integer() for value in values):
+def needed_decimals(values: Iterable[float | None]) -> int:
+    """The decimals that give the largest value four digits, or none if all are whole."""
+    sizes = [abs(float(value)) for value in values if value and math.isfinite(value)]
+    if all(size.is_integer() for size in sizes):
         return 0
-    return min(8, max(0, 3 - math.floor(math.log10(max(map(abs, values))))))
-
-
-def plain_text(conclusion: Sequence[str], table: pl.DataFrame, warnings: Sequence[str]) -> str:
-    """Sentences, an aligned table and any warnings."""
-    rows = [tuple(table.columns), *formatted(table.head(MOST_ROWS))]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    aligners = [str.rjust if dtype.is_numeric() else str.ljust for dtype in table.dtypes]
-    lines = [
-        "  ".join(align(text, width) for align, text, width in zip(aligners, row, widths, strict=True)).rstrip()
-        for row in rows
-    ]
-    if table.height > MOST_ROWS:
-        lines.append(f"... and {table.height - MOST_ROWS:,} more rows")
-    notes = [textwrap.fill(f"Warning: {warning}", 100) for warning in warnings]
-    return "\n\n".join([textwrap.fill(" ".join(conclusion), 100), "\n".join(lines), *notes])
-
-
-def notebook_html(conclusion: Sequence[str], table: pl.DataFrame, warnings: Sequence[str]) -> str:
-    """The same as `plain_text`, as HTML."""
-    rows = [
-        "<tr>" + "".join(f"<{tag}>{escape(text)}</{tag}>" for text in row) + "</tr>"
-        for tag, row in [("th", table.columns), *(("td", row) for row in formatted(table.head(MOST_ROWS)))]
-    ]
-    if table.height > MOST_ROWS:
-        rows.append(f'<tr><td colspan="{table.width}">… and {table.height - MOST_ROWS:,} more rows</td></tr>')
-    notes = "".join(f"<p><b>Warning:</b> {escape(warning)}</p>" for warning in warnings)
-    return f"<p>{escape(' '.join(conclusion))}</p><table>{''.join(rows)}</table>{notes}"
+    return min(8, max(0, 3 - math.floor(math.log10(max(sizes)))))

@@ -1,5 +1,7 @@
 """Figures inside sentences."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from stratune.charts.text import formatted
@@ -13,3 +15,13 @@ def worded(*figures: float) -> list[str]:
 def signed(text: str) -> str:
     """A worded change, with its sign."""
     return text if text.startswith("-") else f"+{text}"
+
+
+def counted(count: int, one: str, several: str = "") -> str:
+    """A count with its noun: "1 stratum", "2 strata"."""
+    return f"{count:,} {one if count == 1 else several or f'{one}s'}"
+
+
+def enumerated(names: Sequence[str]) -> str:
+    """All the names, as "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

@@ -8,10 +8,9 @@ import polars as pl
 from stratune.business.disclosure.public import public_scores, unsafe_extremes
 from stratune.charts import maps
 from stratune.charts.chart import GREY, INK, ORANGE, WIDTH, Chart, Spec, amount, category, chart, keyed, layer
-from stratune.charts.page import Listing, Section
+from stratune.charts.page import Listing, Section, Tables
 from stratune.charts.places import locate
 from stratune.core.labels import unused_name
-from stratune.strata.report import Tables
 from stratune.studies.criteria import PAPER_STATISTICS
 
 CAPTIONS = {
@@ -186,6 +185,8 @@ def demo_sections(tables: Tables) -> Iterator[Section]:
     assignment = tables["assignment"]
     psus = assignment.select("stratum", "id", psu="id", selected=False)
     strata = [maps.MapPanel("", assignment["stratum"].unique().sort().to_list())]
-    yield Section("Design", [Listing(tables["solvers"]), maps.overview_map(locate(psus, psus, assignment, {}), strata)])
+    yield Section(
+        "Design", [Listing(tables["solvers"]), maps.overview_map(locate(psus, psus, assignment, {}, []), strata)]
+    )
     yield Section("Estimation", [error_chart(tables["estimators"], "employment")])
     yield paper_tables(tables["estimators"], "employment", protected=None)

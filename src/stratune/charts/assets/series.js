@@ -1,0 +1,66 @@
+// Hands the chosen series to Vega, and lists its figures.
+const { entries, series, texts, periods } = data;
+const fields = Object.keys(series).filter((name) => !["entry", "variable", "decimals"].includes(name));
+const positions = new Map(series.entry.map((entry, place) => [`${entry}-${series.variable[place]}`, place]));
+const placeOf = (entry) => positions.get(`${entry}-${byId("variable").selectedIndex}`);
+let [current, marked, drawings, width] = [null, undefined, [], 0];
+
+function rowsOf(place) {
+  return (series.period[place] ?? []).map((period, row) => {
+    const values = fields.map((name) => [name, name in texts ? texts[name][series[name][place][row]] : series[name][place][row]]);
+    return { ...Object.fromEntries(values), period: periods[period], marked: period === marked };
+  });
+}
+
+function drawCharts(rows, variable) {
+  for (const drawing of drawings) drawing.then((drawn) => drawn.finalize());
+  const charts = data.charts.filter(({ spec }) => rows.some((row) => row[spec.usermeta.needs] != null));
+  const figures = charts.map(({ title }) => {
+    const [figure, caption] = [element("figure"), element("figcaption")];
+    caption.append(element("b", `${title.text} (${variable})`), element("span", title.subtitle.join("")));
+    figure.append(caption, element("div", "", { class: "picture", role: "img", "aria-label": caption.textContent }));
+    return figure;
+  });
+  byId("charts").replaceChildren(...figures);
+  width = byId("picker").clientWidth;
+  drawings = charts.map(({ spec }, place) => {
+    const size = { width: Math.min(420, figures[place].clientWidth), autosize: { type: "fit-x", contains: "padding" } };
+    const holder = figures[place].lastChild.appendChild(element("div"));
+    return vegaEmbed(holder, { ...spec, ...size, data: { values: structuredClone(rows) } }, { actions: false, renderer: "svg", ast: true });
+  });
+}
+
+function listRows(rows, decimals) {
+  const columns = data.columns.filter(([name]) => rows.some((row) => row[name] != null && row[name] !== ""));
+  const digits = (places) => ({ minimumFractionDigits: places, maximumFractionDigits: places, signDisplay: "negative" });
+  const text = (value, name) => value?.toLocaleString("en-US", digits(data.percentages.includes(name) ? 1 : decimals)) ?? "";
+  const table = element("table", "", { class: columns.map(([name], place) => (name in texts || !place ? "" : `n${place + 1}`)).join(" ") });
+  table.createTHead().insertRow().append(...columns.map(([, heading]) => element("th", heading)));
+  const body = table.createTBody();
+  for (const row of rows.toReversed()) {
+    const line = body.appendChild(element("tr", "", row.marked ? { "aria-current": true } : {}));
+    line.append(...columns.map(([name]) => element("td", text(row[name], name))));
+  }
+  byId("shown").replaceChildren(rows.length ? table : "");
+}
+
+function show(entry, variable, period) {
+  [current, marked] = [entry, period];
+  if (variable in data.variables) byId("variable").selectedIndex = variable;
+  const [place, name] = [placeOf(entry), data.variables[byId("variable").selectedIndex]];
+  const rows = rowsOf(place);
+  const withheld = rows.filter((row) => row.withheld).length;
+  const facts = [];
+  if (withheld) facts.push(element("p", `${withheld < rows.length ? "Some of these figures are withheld." : "These figures are withheld."} ${data.withheld}`, { class: "warning" }));
+  if (entry != null && !rows.length) facts.push(element("p", `There is no estimate of ${name} here.`));
+  if (marked in periods) facts.push(element("p", `${periods[marked]} is marked.`, { class: "note" }));
+  byId("chosen").textContent = entries.label[entry] ?? "";
+  byId("facts").replaceChildren(...facts);
+  drawCharts(rows, name);
+  listRows(withheld < rows.length ? rows : [], series.decimals[place]);
+}
+
+const tag = (entry) => (series.withheld[placeOf(entry)]?.every(Boolean) ? "withheld" : "");
+searchBox({ labels: entries.label, others: entries.aliases, tag, show, listsAll: true });
+byId("variable").addEventListener("change", () => show(current, undefined, marked));
+addEventListener("resize", () => width === byId("picker").clientWidth || show(current, undefined, marked));

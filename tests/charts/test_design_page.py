@@ -1,0 +1,103 @@
+"""What a reader of a design's page can find out, by keyboard and by mouse."""
+
+import pytest
+
+import stratune
+
+WIDTHS = pytest.mark.parametrize("width", [390, 1200])
+
+
+def facts(result, code):
+    psu = result.psus.filter(psu=code).row(0, named=True)
+    return f"It is in stratum {psu['stratum']}, and was {'selected' if psu['selected'] else 'not selected'}."
+
+
+@WIDTHS
+def test_a_town_is_found_by_keyboard(visit, redesign, width, hostile, assert_readable):
+    page = visit(redesign, width)
+    assert_readable(page)
+    while page.evaluate("document.activeElement.id") != "search":
+        page.keyboard.press("Tab")
+    page.keyboard.type("boise")
+    assert page.inner_text("#chosen") == "Boisé (T000)" and facts(redesign, "T000") in page.inner_text("#facts")
+    stratum = redesign.psus["stratum"][0]
+    assert redesign.sample.filter(stratum=stratum)["psu"].item() in page.inner_text("#facts")
+    assert page.inner_text("#shown [aria-current]").startswith("Boisé")
+    assert page.locator(".lit").count() == redesign.strata["count"][stratum - 1] and page.is_visible(".found")
+
+    page.fill("#search", "town 2")
+    page.keyboard.press("ArrowDown")
+    assert page.inner_text("[aria-selected]").startswith(page.inner_text("#chosen")) and "Town 20" in page.inner_text(
+        "#chosen"
+    )
+    page.fill("#search", "stratum 3")
+    assert page.inner_text("#chosen") == "Stratum 3" and page.locator(".lit").count() == redesign.strata["count"][2]
+    page.fill("#search", "onerror")
+    assert hostile in page.inner_text("#chosen")
+    page.fill("#search", "atlantis")
+    assert "Nothing matches" in page.inner_text("#status") and page.locator(".lit, #shown table").count() == 0
+    assert_readable(page)
+
+
+@WIDTHS
+def test_the_map_and_the_tables_lead_to_each_other(visit, redesign, width):
+    page = visit(redesign, width)
+    town = page.locator("#finder .areas_marks path").nth(37)
+    town.hover(force=True)
+    assert "Town 37 (T037)" in page.inner_text("#tip")
+    town.click(force=True)
+    assert page.input_value("#search") == "Town 37 (T037)" and facts(redesign, "T037") in page.inner_text("#facts")
+
+    link = page.locator("section:has(h2:text-is('The sample')) td a").nth(2)
+    link.focus()
+    page.keyboard.press("Enter")
+    assert page.inner_text("#chosen") == link.inner_text() and "was selected" in page.inner_text("#facts")
+    assert 0 <= page.locator("#chosen").bounding_box()["y"] < 800
+    page.click("#back")
+    assert link.evaluate("link => link === document.activeElement") and 0 <= link.bounding_box()["y"] < 800
+
+
+def test_a_long_list_says_where_it_stops(visit, redesign):
+    page = visit(redesign)
+    page.fill("#search", "town")
+    assert "238 matches. The first 200 are listed" in page.inner_text("#status")
+    page.click("#all")
+    assert page.locator("#matches li").count() == 238
+
+
+@WIDTHS
+def test_points_are_named_under_the_pointer(visit, towns, width, assert_readable):
+    table = towns.head(30).rename({"x": "longitude", "y": "latitude"})
+    page = visit(stratune.stratify(table, id="code", variables="people", n_strata=3, time_limit=0.1), width)
+    assert_readable(page)
+    page.fill("#search", "town 17")
+    page.locator(".ring:visible").hover(force=True)
+    assert "Town 17 (T017)" in page.inner_text("#tip")
+
+
+def test_without_names_the_page_says_why_and_us_counties_are_still_found(towns, embedded):
+    table = towns.head(8).with_columns(
+        code=towns["code"].head(8).replace_strict({f"T00{n}": str(16001 + 2 * n) for n in range(8)})
+    )
+    page = stratune.design(
+        frame=table, id="code", size="people", variables="y", n_strata=2, tolerance=0.5
+    ).report_html()
+    assert "--name" in page and "Boise, Idaho (16015)" in embedded(page)["entries"]["label"]
+
+
+def test_the_annex_follows_the_settings(town_settings):
+    settings = town_settings | {"min_size": 9000, "self_representing": 1990, "sampling_rate": 0.01, "max_count": 40}
+    result = stratune.design(seed=77, **settings)
+    annex = result.report_html().partition("<h2>Annex")[2]
+    certain = f"{result.n_self_representing} PSU"
+    for phrase in (
+        "at least 9,000",
+        "size 1,990 or more",
+        certain,
+        "at most 40 PSUs",
+        "groups of region",
+        "0.01",
+        "77",
+    ):
+        assert phrase in annex
+    assert "±" not in annex and "Overlap" not in annex
