@@ -41,7 +41,7 @@ def cells_shown(page):
 def test_by_default_no_unit_and_no_unsafe_cell_is_shown(survey):
     result = estimate(survey)
     page = result.report_html()
-    assert "secret100" in result.review["units"] and "one unit drives the change" in page
+    assert "secret100" in result.review["units"] and "one unit drives the change" not in page
     assert not re.search(r"secret\d|76,?543|Hamlet|design weight", page)
     assert len(cells_shown(page)) == 3, "one more cell must go, or the total would give the small one away"
 

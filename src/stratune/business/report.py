@@ -9,6 +9,7 @@ import polars as pl
 
 from stratune.business.disclosure.public import PublicView, rounded_curve
 from stratune.business.layout import cell_name
+from stratune.business.outputs.rows import of_variable
 from stratune.charts.chart import BLUE, GREY, INK, RED, Chart, Spec, amount, category, chart, keyed, layer
 from stratune.charts.finding import Picker, link
 from stratune.charts.page import Gallery, Listing, Section
@@ -39,7 +40,11 @@ WEIGHTS_NOTE = (
 
 def sections(view: PublicView, summary: Mapping[str, Any]) -> Iterator[Section]:
     """The body of the report."""
+    view = view._replace(
+        tables={name: of_variable(rows, summary["variables"][0]) for name, rows in view.tables.items()}
+    )
     shown = view.tables["estimates"]
+    shown = shown if "flags" in shown else shown.with_columns(flags=pl.lit(""))
     if "review" in view.tables:
         yield review_section(view.tables["review"], shown, summary, view.entries)
     if view.total is not None:
@@ -47,7 +52,7 @@ def sections(view: PublicView, summary: Mapping[str, Any]) -> Iterator[Section]:
             "The total",
             [series_chart(view.total, "All cells", summary["columns"]["value"]), Listing(last_year(view.total))],
         )
-    yield cells_section(shown, summary, view.withheld)
+    yield cells_section(shown, summary, view.withheld.height)
     if (revisions := view.tables.get("revisions")) is not None:
         yield Section("The largest revisions", [Listing(revisions.head(15))] if revisions.height else ["None."])
     if {"fits", "weights"} <= view.tables.keys() and (charts := _flagged_weight_charts(view.tables, summary)):

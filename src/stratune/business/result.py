@@ -114,9 +114,16 @@ class EstimateResult(Result):
         return drawing.weight_chart(*self._one_variable(variable), group, period, show_units=show_units)
 
     def report_conclusion(self) -> list[str]:
-        if self._public.total is None:
+        view = self._public
+        if view.total is None or not self._quotable(view.total):
             return ["The total is withheld under the disclosure rules.", *self._details()]
-        return [*self._headline(self.tables), *self._details()]
+        return [*self._headline(view.tables), *self._details(), *self._revised(view.tables)]
+
+    def report_warnings(self) -> list[str]:
+        return self._public.warnings
+
+    def _quotable(self, total: pl.DataFrame) -> bool:
+        return self.periods[-1] in total["period"]
 
     def sections(self) -> Iterator[Section]:
         return drawing.sections(self._public, self.summary)
@@ -139,7 +146,9 @@ class EstimateResult(Result):
         sentences = [
             f"Total {self.variables[0]} is estimated at {level} in {latest['period']}"
             + f" (95% interval {lower} to {upper})" * uncertain
-            + f", a change of {signed(change)}{f' (standard error {error})' * uncertain} on the period before."
+            + f", a change of {signed(change)}{f' (standard error {error})' * uncertain} on the period before"
+            * (latest["change"] is not None)
+            + "."
         ]
         year = Calendar(self.calendar).per_year or 0
         on_year = self._overall(tables["changes"]).filter(pl.col("span") > 1, span=year, period=latest["period"])
@@ -181,7 +190,7 @@ class EstimateResult(Result):
 
     @cached_property
     def _public(self) -> PublicView:
-        return public_view(self._one_variable(None)[0], self.cell_columns, show_units=self.settings["show_units"])
+        return public_view(self.tables, self.summary, show_units=self.settings["show_units"])
 
 
 class RebenchmarkResult(EstimateResult):
@@ -191,6 +200,9 @@ class RebenchmarkResult(EstimateResult):
     title = "Rebenchmarked estimates"
 
     total_revision: float
+
+    def _quotable(self, total: pl.DataFrame) -> bool:
+        return self.benchmark_period in total["period"]
 
     def _headline(self, tables: Tables) -> list[str]:
         _, revision = worded(self._overall(tables["totals"])["level"][-1], self.total_revision)

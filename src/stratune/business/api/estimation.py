@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from stratune.business.disclosure.withholding import shown_so_far
 from stratune.business.estimators.protocol import Estimator
 from stratune.business.inputs.run import read_run
 from stratune.business.inputs.scale import check_scale
@@ -118,6 +119,7 @@ def _continued(
     interim = _interim(previous, run, estimator)
     tables["revisions"] = run_revisions(previous, tables, run.series, len(closed), interim)
     tables["unrevised"] = revising.unrevised_table(run.series, previous, closed)
+    tables["shown_before"] = shown_so_far(previous.tables, previous.summary)
     if "benchmark_revisions" in previous.tables:
         tables["benchmark_revisions"] = previous.tables["benchmark_revisions"]
     return tables

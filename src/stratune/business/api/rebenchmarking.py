@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
+from stratune.business.disclosure.withholding import shown_so_far
 from stratune.business.inputs.census import CellValues, read_cell_values
 from stratune.business.inputs.scale import refuse_other_units
 from stratune.business.inputs.survey import census_amounts
@@ -78,6 +79,7 @@ def rebenchmark(settings: RebenchmarkSettings) -> RebenchmarkResult:
     new = aligned(series, census, links, moved, wedged=settings.method == "wedge")
 
     tables = realigned_tables(old, series, new, links, moved, list(census))
+    tables["shown_before"] = shown_so_far(old.tables, summary)
     headline = {name: summary[name] for name in KEPT} | {
         "benchmark_period": periods[end],
         "benchmarks": [*summary["benchmarks"], periods[end]],

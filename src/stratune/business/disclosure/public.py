@@ -1,65 +1,106 @@
-"""What a report may show. Reports get forwarded, so by default they tell nothing of any one unit."""
+"""What a page may show. Reports get forwarded, so by default they tell nothing of any one unit."""
 
-from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
+from stratune.business.disclosure.contributions import Contributions
+from stratune.business.disclosure.figures import keys_of, rules_of
+from stratune.business.disclosure.rules import tells_change
+from stratune.business.disclosure.withholding import REASONS, SHOWN, Withholding, withhold, without_withheld
 from stratune.business.estimators.guarded import SMALLEST_MODELLED
+from stratune.business.outputs.rows import cells_and_totals
 from stratune.core.errors import InputError
+from stratune.core.labels import look_up
 
-UNSAFE = pl.col("flags").str.contains("few_units|dominance")
-COVER = 2
-"""A cell that hides others in a total must be this many times their size, for the sum to pass the p% rule."""
+
+def with_margins(*figures: str) -> list[str]:
+    """The columns of these figures, and of their standard errors and intervals."""
+    return [figure + suffix for figure in figures for suffix in ("", "_se", "_lower", "_upper")]
+
+
+PUBLIC_COLUMNS = {
+    "estimates": with_margins("level", "change"),
+    "totals": with_margins("level", "change"),
+    "changes": ["span", *with_margins("change", "percent_change")],
+    "averages": ["span", "last_period", *with_margins("level", "sum", "change", "percent_change")],
+    "response": ["sampled_units", "reporting_units", "response_rate", "weighted_response_rate"],
+    "revisions": [
+        *("previous_level", "level", "revision", "late_reports", "benchmark", "new_sample"),
+        *("previous_change", "change", "change_revision"),
+    ],
+}
+"""Nothing else reaches a page. The share of the value that responded would give a missing firm's figure."""
 
 
 class PublicView(NamedTuple):
     """All that a page of estimates receives."""
 
     tables: dict[str, pl.DataFrame]
-    """The rows of `estimates`, `review` and `revisions` whose cells may be shown."""
+    """The public columns of the rows that may be shown."""
     total: pl.DataFrame | None
-    """The overall total, unless it is withheld."""
-    withheld: int
+    """The overall total of the first variable, unless it is withheld."""
+    withheld: pl.DataFrame
+    """The keys of the series with any figure withheld. The `rule` would help an attacker, so by default it is null."""
+    rules: list[str]
     entries: int
-    """The length of the whole review list."""
+    """The length of the review list, which is not public."""
+    warnings: list[str]
 
 
-def public_view(tables: Mapping[str, pl.DataFrame], columns: list[str], *, show_units: bool) -> PublicView:
+def public_view(tables: Mapping[str, pl.DataFrame], summary: Mapping[str, Any], *, show_units: bool) -> PublicView:
     """Apply the disclosure rules to a result's tables. With `show_units`, nothing is withheld."""
-    estimates, whole = tables["estimates"], tables["totals"].filter(total="all")
-    withheld, total_withheld = (
-        (estimates.select(columns).clear(), False) if show_units else withheld_cells(estimates, whole, columns)
+    decision = withhold(tables, summary, tables.get("shown_before")).for_whole_series()
+    keys = ["total", *summary["cell_columns"], "variable"]
+    levels, shown = cells_and_totals(tables), dict(tables)
+    reason = decision.reason.min(axis=0)[decision.places(levels)[1]]
+    rule = pl.Series(REASONS).gather(reason % SHOWN) if show_units else pl.lit(None, pl.String)
+    withheld = levels[[key for key in keys if key in levels]].with_columns(rule=rule).filter(reason != SHOWN)
+    if not show_units:
+        shown = {}
+        for name in (name for name in PUBLIC_COLUMNS if name in tables):
+            rows = without_withheld(name, tables[name], decision).filter(~pl.col("withheld"))
+            shown[name] = rows[
+                [column for column in rows.columns if column in (*keys, "period", *PUBLIC_COLUMNS[name])]
+            ]
+        if "explanation" in tables:
+            shown["explanation"] = _explanation(tables, decision)
+    whole = shown["totals"].filter(total="all")
+    whole = whole.filter(keys_of(whole, summary)["variable"] == summary["variables"][0])
+    return PublicView(
+        tables=shown,
+        total=whole if whole.height else None,
+        withheld=withheld.unique(maintain_order=True),
+        rules=rules_of(summary).sentences(),
+        entries=len(tables.get("review", ())),
+        warnings=public_warnings(summary["warnings"], show_units=show_units),
     )
-    names = [name for name in ("estimates", "review", "revisions") if name in tables]
-    shown = {name: tables[name].join(withheld, columns, "anti", maintain_order="left") for name in names}
-    return PublicView(shown, None if total_withheld else whole, withheld.height, len(tables.get("review", ())))
+
+
+def _explanation(tables: Mapping[str, pl.DataFrame], decision: Withholding) -> pl.DataFrame:
+    """The parts of the overall change, unless the part that respondents reported is nearly that of one firm."""
+    rows, summary = tables["explanation"].filter(total="all"), decision.summary
+    sensitivity = tables["sensitivity"][look_up(keys_of(rows, summary), keys_of(tables["sensitivity"], summary))]
+    behind = Contributions(*np.nan_to_num(sensitivity[list(Contributions._fields)].to_numpy().T))
+    told = tells_change(behind, rows["observed"].to_numpy(), rules_of(summary).p_percent / 100)
+    return rows.filter(~(told | decision.hides(rows, length=2)))
+
+
+def public_warnings(warnings: Sequence[str], *, show_units: bool) -> list[str]:
+    """Warnings name units and quote their reports, so a page only counts them."""
+    if show_units or not warnings:
+        return list(warnings)
+    return [
+        f"Warnings can name units, so they are left off this page. This run has {len(warnings):,}: see summary.json."
+    ]
 
 
 def public_scores(cells: pl.DataFrame, keys: list[str], *, show_units: bool) -> tuple[pl.DataFrame, int]:
     """A study's scores without the confidential cells, and the number of those."""
     withheld = cells.filter(pl.col("confidential") & (not show_units)).select(keys).unique()
     return cells.join(withheld, keys, "anti", maintain_order="left"), withheld.height
-
-
-def withheld_cells(estimates: pl.DataFrame, whole: pl.DataFrame, columns: list[str]) -> tuple[pl.DataFrame, bool]:
-    """The cells to leave out, and whether the overall total must go too.
-
-    Levels are chained, so a cell that fails a rule in one period is withheld in all. Where taking the other cells from
-    the total would give it away, the smallest cell that can hide it is withheld with it.
-    """
-    cells = estimates.group_by(columns, maintain_order=True).agg(UNSAFE.any(), "level")
-    unsafe = cells["flags"].to_numpy(writable=True)
-    least, most = cells["level"].list.min().to_numpy(), cells["level"].list.max().to_numpy()
-    total_unsafe = whole.select(UNSAFE.any()).item()
-    if not total_unsafe and whole["flags"].str.contains("differencing").any():
-        covers = np.flatnonzero(~unsafe & (least >= COVER * np.nansum(most[unsafe])))
-        if len(covers):
-            unsafe[covers[least[covers].argmin()]] = True
-        else:
-            total_unsafe = True
-    return cells.filter(unsafe).select(columns), total_unsafe
 
 
 def rounded_curve(group: pl.DataFrame) -> pl.DataFrame:

@@ -60,7 +60,7 @@ def apply_rules(behind: Contributions, level: Floats, rules: DisclosureRules, ch
     """The three rules. `change` is the published one, where that may differ from the difference of the levels."""
     flags = _level_rules(behind, level, rules)
     share, step = rules.p_percent / 100, level - lagged(level)
-    told = _tells_change(behind, step, share) | _tells_change(behind, step if change is None else change, share)
+    told = tells_change(behind, step, share) | tells_change(behind, step if change is None else change, share)
     jump = _lasting(np.where(told, behind.largest_change, 0.0), level, share)
     flags["dominant_change"] = jump > 0
     doubt = np.where(flags["few_units"] | flags["dominance"], level, jump * ~told)
@@ -78,7 +78,7 @@ def _level_rules(behind: Contributions, level: Floats, rules: DisclosureRules) -
     }
 
 
-def _tells_change(behind: Contributions, change: Floats, share: float) -> Bools:
+def tells_change(behind: Contributions, change: Floats, share: float) -> Bools:
     """Whether the change gives the largest firm's to an outsider, or to the firm with the second largest.
 
     A firm's change of less than that share of its report tells no more than a guess of no change would.

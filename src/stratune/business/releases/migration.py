@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from stratune.business.disclosure.migration import presumed_contributions
 from stratune.business.layout import CELL, by_period, series_layout
 from stratune.business.outputs.changes import quoted_tables
 from stratune.business.outputs.rows import cells_and_totals, grids
@@ -38,6 +39,7 @@ def migrate(tables: dict[str, pl.DataFrame], summary: dict[str, Any], origin: in
         tables["revisions"] = _revisions(tables, cause)
     if summary["command"] == "rebenchmark":
         tables["last_estimated"] = _last_estimated(tables, series)
+    tables["sensitivity"] = presumed_contributions(tables, summary)
 
 
 def _complete_summary(tables: dict[str, pl.DataFrame], summary: dict[str, Any], origin: int) -> None:

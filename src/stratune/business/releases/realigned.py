@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from stratune.business.disclosure.contributions import Contributions
-from stratune.business.disclosure.rules import DisclosureRules
+from stratune.business.disclosure.figures import rules_of
 from stratune.business.layout import by_period, cell_layout
 from stratune.business.outputs.changes import quoted_tables
 from stratune.business.outputs.rows import by_variable, cells_and_totals, grids, of_variable, places
@@ -51,11 +51,9 @@ def _annotations(old: Saved, series: SeriesLevels, variable: str, links: Floats,
         flags[str(flag)] = np.zeros(matched.shape, dtype=bool)
         flags[str(flag)][places(raised, labels, periods)] = True
     terms = {"births": births} if "births" in rows else {}
-    if "sensitivity" not in old.tables:
-        return Annotations(np.nan_to_num(matched), flags, implied_links(level, links, moved), terms)
     behind = grids(of_variable(old.tables["sensitivity"], variable), Contributions._fields, labels, periods)
     layout = cell_layout(series.layout.cells, [])._replace(totals=series.layout.totals)
-    rules = DisclosureRules(old.summary["survey"]["min_units"], old.summary["survey"]["p_percent"])
+    rules = rules_of(old.summary)
     flags |= disclosure(Contributions(*behind), level, layout, rules)
     return Annotations(np.nan_to_num(matched), flags, implied_links(level, links, moved), terms)
 

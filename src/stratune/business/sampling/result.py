@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from stratune.business.disclosure.public import public_warnings
 from stratune.charts.page import Listing, Section
 from stratune.commands.result import Result
 
@@ -26,10 +27,20 @@ class SampleResult(Result):
     largest_weight: float
 
     def conclusion(self) -> list[str]:
+        return self._drawn("the frame's own random numbers" if self.seed is None else f"seed {self.seed}")
+
+    def report_conclusion(self) -> list[str]:
+        """With the seed, anyone who has the frame could draw the sample again."""
+        kept = "random numbers whose seed is kept off this page"
+        return self._drawn("the frame's own random numbers" if self.seed is None else kept)
+
+    def report_warnings(self) -> list[str]:
+        return public_warnings(self.warnings, show_units=False)
+
+    def _drawn(self, source: str) -> list[str]:
         cluster = self.settings["cluster"]
         kind = f"firms, with {self.sample_units:,} units," if cluster else "units"
         drawn = f"{self.sample_count:,} of {self.frame_count:,} {kind}"
-        source = "the frame's own random numbers" if self.seed is None else f"seed {self.seed}"
         return [
             f"Drew {drawn} from {self.strata.height:,} strata, with {source}.",
             f"{self.certain_count:,} were certain to be drawn, and the largest weight is {self.largest_weight:,.1f}.",

@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from stratune.business.disclosure.public import public_warnings
 from stratune.charts.chart import Chart
 from stratune.charts.page import Section
 from stratune.charts.wording import worded
@@ -60,6 +61,9 @@ class EvaluateResult(Result):
         if coverage.is_empty():
             raise InputError("There are no intervals to check: evaluate with stratum= for standard errors.")
         return drawing.evaluation_coverage(self.tables)
+
+    def report_warnings(self) -> list[str]:
+        return public_warnings(self.warnings, show_units=self.settings["show_units"])
 
     def sections(self) -> Iterator[Section]:
         return drawing.evaluation_sections(self.tables, self.summary, self.overview())

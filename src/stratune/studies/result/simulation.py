@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from stratune.business.disclosure.public import public_warnings
 from stratune.charts.chart import Chart
 from stratune.charts.page import Section
 from stratune.commands.result import Result
@@ -85,6 +86,9 @@ class SimulateResult(Result):
         if not self.summary["coverage_samples"]:
             raise InputError("There are no intervals to check: simulate with coverage_samples= above 0.")
         return drawing.simulation_coverage(self.tables)
+
+    def report_warnings(self) -> list[str]:
+        return public_warnings(self.warnings, show_units=self.settings["show_units"])
 
     def sections(self) -> Iterator[Section]:
         return drawing.simulation_sections(self.tables, self.summary, self.overview())
