@@ -1,10 +1,19 @@
-"""Drawing one PSU from each stratum, with probability proportional to size."""
+"""Probabilities proportional to size, the form that every way of drawing has, and the draw of independent strata."""
 
+from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 import numpy as np
 
 from stratune.core.arrays import Bools, Floats, Ints
+from stratune.core.jobs import thread_map
+from stratune.core.progress import progress
+from stratune.core.sums import members_of, ratio
+
+NEGLIGIBLE = 1e-12
+"""A probability this near to 1 is 1."""
+DRAWS_AT_ONCE = 50
+"""Each batch of draws has its own random numbers, so that the number of threads does not matter."""
 
 
 class AreaDesign(NamedTuple):
@@ -23,15 +32,94 @@ class AreaDesign(NamedTuple):
         """The number of PSUs to draw from each stratum, to which its probabilities add up."""
         return np.rint(np.bincount(self.strata, self.probabilities)).astype(np.int64)
 
+    def separated(self) -> "AreaDesign":
+        """The same probabilities, with each PSU that is certain in a stratum of its own."""
+        alone = (self.probabilities == 1) & (self.sample_counts > 1)[self.strata]
+        strata = np.where(alone, self.n_strata + np.arange(len(alone)), self.strata)
+        return AreaDesign(np.unique(strata, return_inverse=True)[1], self.probabilities)
 
-def proportional(strata: Ints, sizes: Floats) -> AreaDesign:
-    """The design in which a PSU's probability is its share of its stratum's size."""
-    return AreaDesign(strata, sizes / np.bincount(strata, sizes)[strata])
+
+def proportional(strata: Ints, sizes: Floats, counts: Ints | int = 1) -> AreaDesign:
+    """The design that draws each stratum's count in proportion to size. A PSU that would pass 1 is certain."""
+    certain = np.zeros(len(sizes), dtype=np.bool_)
+    while True:
+        left, rest = counts - np.bincount(strata, certain), np.bincount(strata, sizes * ~certain)
+        probabilities = np.where(certain, 1.0, ratio(sizes * left[strata], rest[strata], 0.0))
+        if not (reached := ~certain & (probabilities > 1 - NEGLIGIBLE)).any():
+            return AreaDesign(strata, probabilities)
+        certain |= reached
 
 
 def draw(design: AreaDesign, rng: np.random.Generator) -> Bools:
-    """Select one PSU in each stratum, independently of the other strata."""
-    return race(design, rng.standard_exponential(len(design.strata)))
+    """Select in each stratum independently of the others: one PSU by a race, and several by Sampford's method."""
+    counts, probabilities = design.sample_counts, design.probabilities
+    sample = race(design, rng.standard_exponential(len(design.strata)))
+    if (counts != 1).any():
+        from stratune.area.kernels.sampford import draw_sampford
+
+        several = (counts != 1)[design.strata]
+        sample[several] = probabilities[several] > 1 - NEGLIGIBLE
+        for members in random_members(design):
+            if several[members[0]] and (n := round(probabilities[members].sum())):
+                sample[members] = draw_sampford(probabilities[members], n, rng)
+    return sample
+
+
+def random_members(design: AreaDesign) -> list[Ints]:
+    """Stratum by stratum, the PSUs that may or may not be selected."""
+    psus = np.flatnonzero((design.probabilities > 0) & (design.probabilities <= 1 - NEGLIGIBLE))
+    return [psus[members] for members in members_of(design.strata[psus])]
+
+
+def joint_probabilities(probabilities: Floats) -> Floats:
+    """π_ij under `draw`, for the random members of one stratum. The diagonal is π_i."""
+    from stratune.area.kernels.sampford import joint_sampford
+
+    return joint_sampford(probabilities, round(probabilities.sum()))
+
+
+class Sampler(ABC):
+    """A way of drawing a design's sample."""
+
+    design: AreaDesign
+
+    @abstractmethod
+    def draw(self, rng: np.random.Generator) -> Bools:
+        """Select a sample."""
+
+    def draws(self, n: int, rng: np.random.Generator, jobs: int | None = 1) -> Ints:
+        """n samples, each a row of its PSUs in ascending order."""
+        sizes = np.diff([*range(0, n, DRAWS_AT_ONCE), n]).tolist()
+        with progress("Making trial draws", total=n) as advance:
+
+            def batch(task: tuple[int, np.random.Generator]) -> Ints:
+                samples = np.array([np.flatnonzero(self.draw(task[1])) for _ in range(task[0])])
+                advance(len(samples))
+                return samples
+
+            return np.concatenate(thread_map(batch, zip(sizes, rng.spawn(len(sizes)), strict=True), jobs))
+
+
+class FreshDraw(Sampler):
+    """A draw that needs no earlier sample. A redesign gives it probabilities that depend on one."""
+
+    @abstractmethod
+    def draw_with(self, probabilities: Floats, rng: np.random.Generator) -> Bools:
+        """Select with other probabilities, which have the same sum in each stratum."""
+
+    def draw(self, rng: np.random.Generator) -> Bools:
+        """Select with the design's own probabilities."""
+        return self.draw_with(self.design.probabilities, rng)
+
+
+class IndependentDraw(FreshDraw):
+    """Each stratum is drawn by itself."""
+
+    def __init__(self, design: AreaDesign) -> None:
+        self.design = design
+
+    def draw_with(self, probabilities: Floats, rng: np.random.Generator) -> Bools:
+        return draw(AreaDesign(self.design.strata, probabilities), rng)
 
 
 def race(design: AreaDesign, numbers: Floats) -> Bools:

@@ -28,10 +28,13 @@ def stratify(settings: StratifySettings) -> StratifyResult:
         6
     """
     units, table = read_units(settings)
+    settings.expect_rows("assignment", len(units.ids))
     outlines = settings.outlines(units.ids)
     found = stratify_groups(units, settings)
     codes = [settings.id, *settings.by, *filter(None, [settings.start, settings.compare])]
-    frame = table.tidied(codes=codes, numbers=[*filter(None, [settings.size]), *settings.variables])
+    codes += [variable.name for variable in units.variables if variable.is_categorical]
+    numbers = [variable.name for variable in units.variables if not variable.is_categorical]
+    frame = table.tidied(codes=codes, numbers=[*filter(None, [settings.size]), *numbers])
     added = [pl.Series("stratum", found.stratum), pl.Series("probability", found.probability)]
     renamed = {column.name: unused_name(column.name, frame.columns) for column in added}
     tables = {"assignment": frame.rename(renamed, strict=False).with_columns(added), **found.tables, **outlines}

@@ -81,13 +81,13 @@ class Description:
         table = pl.DataFrame({"stratum": names, "group": groups, **self._figures})
         keys = [] if self.layout.keys is None else self.layout.keys[self.group].get_columns()
         means = self._centres(self.layout.values).T
-        for column in [*keys, *map(pl.Series, self.layout.units.variables, means)]:
+        for column in [*keys, *map(pl.Series, self.layout.units.labels, means)]:
             table = table.with_columns(column.alias(unused_name(column.name, table.columns)))
         return table
 
     def profiles(self) -> pl.DataFrame:
         """Each stratum's centre in each variable: as measured, and in standard deviations from its group's mean."""
-        variables, k = self.layout.units.variables, len(self.group)
+        variables, k = self.layout.units.labels, len(self.group)
         return pl.DataFrame(
             {
                 "stratum": np.repeat(np.arange(1, k + 1), len(variables)),

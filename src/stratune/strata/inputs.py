@@ -1,5 +1,7 @@
 """Reading a frame with one row per PSU."""
 
+from functools import partial
+
 import numpy as np
 import polars as pl
 
@@ -7,6 +9,7 @@ from stratune.core.errors import InputError
 from stratune.io import Table, read_table, unit_ids
 from stratune.strata.settings import FrameSettings
 from stratune.strata.units import Units
+from stratune.strata.variables import Variable, holds_words, indicators, logarithm, numeric
 
 
 def read_units(settings: FrameSettings) -> tuple[Units, Table]:
@@ -23,7 +26,6 @@ def read_units(settings: FrameSettings) -> tuple[Units, Table]:
     for setting, names in (("--variables", variables), ("--by", by)):
         if len(set(names)) < len(names):
             raise InputError(f"{setting} names {max(names, key=names.count)!r} twice.")
-    values = np.column_stack([table.numbers(name) for name in variables])
     groups = pl.DataFrame({name: table.codes(name) for name in by}) if by else None
     whole = [getattr(settings, name, None) for name in ("start", "compare")]
     marks = {
@@ -31,4 +33,13 @@ def read_units(settings: FrameSettings) -> tuple[Units, Table]:
         for name in settings.marking_columns
         if name in whole or table.has(name)
     }
-    return Units(ids, sizes, values, variables, groups, marks), table
+    return Units(ids, sizes, tuple(_variable(table, name, ids, settings) for name in settings.variables), groups, marks), table
+
+
+def _variable(table: Table, name: str, ids: pl.Series, settings: FrameSettings) -> Variable:
+    column = table.column(name)
+    if name in settings.categorical or holds_words(partial(table.numbers, name), partial(table.codes, name)):
+        variable = indicators(column, table.codes(name))
+    else:
+        variable = numeric(column, table.numbers(name))
+    return logarithm(variable, ids) if name in settings.logged else variable

@@ -6,7 +6,7 @@ import numpy as np
 
 from stratune.core.apportionment import apportion
 from stratune.core.arrays import Floats, Ints
-from stratune.core.errors import InputError, listing, suggestion
+from stratune.core.errors import InputError, suggestion
 from stratune.strata.constraints import group_constraints
 from stratune.strata.merging import merged
 from stratune.strata.problem import Problem, plain_problem, workable_bounds
@@ -44,7 +44,7 @@ def plan_groups(layout: GroupedPsus, options: StrataSettings) -> list[GroupProbl
     for group, (name, rows, k) in enumerate(zip(layout.names, layout.rows, n_strata.tolist(), strict=True)):
         sizes = layout.sizes[rows]
         bounds = workable_bounds(sizes, *options.size_bounds(sizes.sum(), k))
-        original = plain_problem(points[rows], sizes, k, bounds, options.objective)
+        original = plain_problem(_with_ties(points[rows], layout, rows), sizes, k, bounds, options.objective)
         if options.min_count > 1 or options.max_count:
             original = replace(original, min_count=options.min_count, max_count=options.max_count or len(sizes))
         unit_of, problem = np.arange(len(sizes)), original
@@ -57,6 +57,13 @@ def plan_groups(layout: GroupedPsus, options: StrataSettings) -> list[GroupProbl
     return plans
 
 
+def _with_ties(points: Floats, layout: GroupedPsus, rows: slice) -> Floats:
+    if layout.units.ties is None:
+        return points
+    ties = layout.units.ties[layout.order[rows]]
+    return np.hstack([points, ties[:, ties.any(axis=0)]])
+
+
 def unit_labels(labels: Ints, unit_of: Ints) -> Ints:
     """A group's labels, from 0. Each unit takes that of its first PSU."""
     return np.asarray(labels[np.unique(unit_of, return_index=True)[1]] - labels.min())
@@ -64,14 +71,8 @@ def unit_labels(labels: Ints, unit_of: Ints) -> Ints:
 
 def weighted_points(layout: GroupedPsus, options: StrataSettings) -> Floats:
     """The standardised values, scaled so that plain sums of squares carry the variables' weights."""
-    weights, variables = options.variable_weights, layout.units.variables
-    if weights is None:
-        return layout.scores
-    if len(weights) != len(variables):
-        raise InputError(
-            f"--variable-weights needs one weight for each of {listing(variables)}, and has {len(weights)}."
-        )
-    return layout.scores * np.sqrt(weights)
+    widths = [len(variable.labels) for variable in layout.units.variables]
+    return layout.scores * np.repeat(np.sqrt(options.weights), widths)
 
 
 def _strata_counts(layout: GroupedPsus, options: StrataSettings, started: Ints | None) -> Ints:

@@ -80,10 +80,11 @@ def workable_bounds(sizes: Floats, least: float, most: float) -> tuple[float, fl
     return (least, most) if (sizes % 1).any() else (math.ceil(least), math.floor(most))
 
 
-def standardise(values: Floats, groups: Ints | None = None) -> Floats:
+def standardise(values: Floats, groups: Ints | None = None, *, as_one: bool = False) -> Floats:
     """Centre each column, and divide it by its n − 1 standard deviation, within groups numbered from 0.
 
-    A column that is constant in a group becomes 0 there.
+    A column that is constant in a group becomes 0 there. With `as_one` the columns share a divisor, which makes
+    their variances add up to 1: a variable with many categories then weighs no more than any other.
     """
     groups = np.zeros(len(values), dtype=np.int64) if groups is None else groups
     _, first, counts = np.unique(groups, return_index=True, return_counts=True)
@@ -91,6 +92,8 @@ def standardise(values: Floats, groups: Ints | None = None) -> Floats:
     centred = values - values[first][groups].astype(np.float64)  # exact for a constant, whose mean might not be
     centred -= centres(centred, ones, groups, len(counts))[groups]
     variances = centres(centred**2, ones, groups, len(counts)) * (counts / np.maximum(counts - 1, 1))[:, None]
+    if as_one:
+        variances = variances.sum(axis=1, keepdims=True)
     return np.asarray(centred / np.sqrt(np.where(variances > 0, variances, 1))[groups])
 
 

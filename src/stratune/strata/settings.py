@@ -1,5 +1,6 @@
 """The settings of every command that forms strata."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -11,11 +12,12 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    TypeAdapter,
     model_validator,
 )
 
 from stratune.commands.settings import Input, Pairs, Settings, Several, as_pairs
-from stratune.core.errors import InputError
+from stratune.core.errors import InputError, listing, option, suggestion
 from stratune.io.geojson import read_outlines
 from stratune.io.options import Accepts
 from stratune.strata.partitioning import Method
@@ -42,14 +44,30 @@ def _as_sets(value: Any) -> Any:
     return [value] if is_one_set else value
 
 
+def _as_weights(value: Any) -> Any:
+    weights = as_pairs(value)
+    kind = dict[str, NonNegativeFloat] if isinstance(weights, Mapping) else Several[NonNegativeFloat]
+    return TypeAdapter(kind).validate_python(weights)
+
+
 Count = Annotated[int, Field(gt=0, le=10_000_000)]
 Tolerance = Annotated[float, BeforeValidator(_as_tolerance), Accepts("float | str")]
 Sets = Annotated[tuple[tuple[str, ...], ...] | str, BeforeValidator(_as_sets), Accepts("Several[Several[str | int]]")]
+VariableWeights = Annotated[
+    tuple[float, ...] | dict[str, float],
+    BeforeValidator(_as_weights),
+    Accepts("Several[float] | Mapping[str, float] | str"),
+]
 
 
 class StrataSettings(Settings):
     """How many strata to form, under which constraints, and by which method."""
 
+    variables: Several[str] = Field(
+        min_length=1, description="Columns in which each stratum should be alike: numbers, or words for categories."
+    )
+    categorical: Several[str] = Field(default=(), description="Columns whose numbers are codes of categories.")
+    logged: Several[str] = Field(default=(), description="Skewed variables, to be stratified on their logarithm.")
     n_strata: Count | None = Field(default=None, description="The number of strata, over all groups.")
     allocation: Literal["proportional", "even"] = Field(
         default="proportional",
@@ -76,11 +94,11 @@ class StrataSettings(Settings):
         default=None, description="PSUs fixed in numbered strata: ids, as 'a=1;b=2', or a column of stratum numbers."
     )
     objective: Objective = Field(default="trace-w", description="What to minimise.")
-    variable_weights: Several[NonNegativeFloat] | None = Field(
-        default=None, description="A weight for each variable's sum of squares; 1 by default."
+    variable_weights: VariableWeights | None = Field(
+        default=None, description="A weight for each variable's sum of squares, in order or as 'income=2'; 1 by default."
     )
     method: Method = Field(default="search", description="The solver.")
-    restarts: PositiveInt = Field(default=10, description="Fresh starts of pseudo-assignment or friedman-rubin.")
+    restarts: PositiveInt = Field(default=10, le=10_000, description="Fresh starts of pseudo-assignment or friedman-rubin, up to 10,000.")
     stop_rule: StopRule = Field(
         default="trace-w", description="The figure whose repetition ends a run of pseudo-assignment."
     )
@@ -98,13 +116,39 @@ class StrataSettings(Settings):
             raise InputError(f"--min-size ({self.min_size:,.12g}) is above --max-size ({self.max_size:,.12g}).")
         if self.max_count is not None and self.min_count > self.max_count:
             raise InputError(f"--min-count ({self.min_count:,}) is above --max-count ({self.max_count:,}).")
-        if self.variable_weights is not None and not any(self.variable_weights):
+        self.refuse_unknown("logged", self.variables, "--variables")
+        self.refuse_unknown("categorical", self.measured, "the variables")
+        if isinstance(self.variable_weights, dict):
+            self.refuse_unknown("variable_weights", self.variables, "--variables")
+        if len(self.weights) != len(self.variables):
+            raise InputError(
+                f"--variable-weights needs one weight for each of {listing(self.variables)}, and has {len(self.weights)}."
+            )
+        if not any(self.weights):
             raise InputError("--variable-weights needs a weight above 0.")
         if self.method == "search":
             self.refuse_given(["restarts"], "applies only to pseudo-assignment and friedman-rubin.")
         if self.method != "pseudo-assignment":
             self.refuse_given(["stop_rule"], "applies only to pseudo-assignment.")
         return self
+
+    def refuse_unknown(self, setting: str, known: Sequence[str], where: str) -> None:
+        """Refuse a setting that names a column which has no such role."""
+        for name in getattr(self, setting):
+            if name not in known:
+                raise InputError(f"{option(setting)} names {name!r}, which is not in {where}. {suggestion(name, known)}")
+
+    @property
+    def measured(self) -> tuple[str, ...]:
+        """The columns that may hold numbers or categories."""
+        return self.variables
+
+    @property
+    def weights(self) -> tuple[float, ...]:
+        """Each variable's weight."""
+        if isinstance(given := self.variable_weights, tuple):
+            return given
+        return tuple((given or {}).get(name, 1.0) for name in self.variables)
 
     @property
     def marking_columns(self) -> list[str]:
@@ -143,18 +187,20 @@ class FrameSettings(StrataSettings):
     frame: Input = Field(kw_only=False, description="The table of PSUs, one a row.")
     id: str = Field(description="Column that identifies a PSU.")
     size: str | None = Field(default=None, description="Column of sizes to balance; every PSU counts 1 without it.")
-    variables: Several[str] = Field(min_length=1, description="Columns in which each stratum should be alike.")
     by: Several[str] = Field(default=(), description="Columns whose groups are stratified separately.")
 
 
 class MapSettings(Settings):
     """Outlines are saved with the result, so that it can be drawn without the file."""
 
-    geojson: Path | None = Field(default=None, description="Outlines of the frame's rows, for the report's map.")
+    geojson: Input = Field(
+        default=None, description="Outlines of the frame's rows, for the map: a GeoJSON file or a GeoDataFrame."
+    )
 
     def outlines(self, ids: pl.Series) -> dict[str, pl.DataFrame]:
         """The table of outlines, if there are any."""
-        return {} if self.geojson is None else {"outlines": read_outlines(self.geojson, ids)}
+        source = Path(self.geojson) if isinstance(self.geojson, str) else self.geojson
+        return {} if source is None else {"outlines": read_outlines(source, ids)}
 
 
 class StratifySettings(MapSettings, ExistingStrata, FrameSettings):

@@ -14,7 +14,7 @@ from stratune.strata.planning import GroupProblem, plan_groups, unit_labels
 from stratune.strata.refusals import refuse_the_evident
 from stratune.strata.running import solve_groups
 from stratune.strata.settings import ExistingStrata, StrataSettings
-from stratune.strata.units import GroupedPsus, Units
+from stratune.strata.units import Existing, GroupedPsus, Units
 
 STOP_REASONS = ("optimal", "completed", "time-limit", "interrupted")
 """A run reports the last of these that any group reports."""
@@ -49,14 +49,28 @@ def stratify_groups(units: Units, options: StrataSettings, fallback: Stratificat
     n_strata = np.array([plan.problem.n_strata for plan in plans])
     labels = np.concatenate([np.asarray(outcome.labels) for outcome in outcomes])
     labels += (np.cumsum(n_strata) - n_strata)[layout.group]
-    described = Description(layout, options, labels)
+    if units.ties is not None:  # what the solver proved holds for its own objective, which has the ties in it
+        outcomes = [replace(one, stop_reason="completed") if one.stop_reason == "optimal" else one for one in outcomes]
+    found = _described(Description(layout, options, labels), outcomes, compared)
+    return replace(found, warnings=_data_warnings(layout) + _solver_warnings(plans, outcomes, options))
+
+
+def given_stratification(units: Units, options: StrataSettings, labels: Ints) -> Stratification:
+    """Describe strata that no solver formed. They are numbered from 0, and each lies in one group."""
+    layout = GroupedPsus(units)
+    outcomes = [Outcome(None, "completed")] * len(layout.names)
+    return _described(Description(layout, options, labels[layout.order]), outcomes, None)
+
+
+def _described(described: Description, outcomes: list[Outcome], compared: Existing | None) -> Stratification:
+    layout, options, labels = described.layout, described.options, described.labels
     groups = _groups_table(described, outcomes)
     tables = {
-        "strata": described.strata(pl.Series(np.arange(1, n_strata.sum() + 1))),
+        "strata": described.strata(pl.Series(np.arange(1, labels.max() + 2))),
         "groups": groups,
         "profiles": described.profiles(),
         "components": described.components(),
-        "progress": _progress_table(plans, outcomes),
+        "progress": _progress_table(layout.names, outcomes),
     }
     figures = described.headline()
     del figures["strata_out_of_bounds"]
@@ -68,8 +82,7 @@ def stratify_groups(units: Units, options: StrataSettings, fallback: Stratificat
         old = Description(layout, options, compared.labels)
         tables["compared_strata"], headline["compared"] = old.strata(compared.names), old.headline()
     given_order = np.argsort(layout.order)
-    warnings = _data_warnings(layout) + _solver_warnings(plans, outcomes, options)
-    return Stratification(labels[given_order] + 1, described.probabilities()[given_order], tables, headline, warnings)
+    return Stratification(labels[given_order] + 1, described.probabilities()[given_order], tables, headline, [])
 
 
 def _groups_table(described: Description, outcomes: list[Outcome]) -> pl.DataFrame:
@@ -103,8 +116,8 @@ def _proof(groups: pl.DataFrame, value: float) -> dict[str, Any]:
     return {"objective_bound": bound, "gap": 1 - bound / value, "optimal": False}
 
 
-def _progress_table(plans: list[GroupProblem], outcomes: list[Outcome]) -> pl.DataFrame:
-    rows = [(plan.name, *step) for plan, outcome in zip(plans, outcomes, strict=True) for step in outcome.history]
+def _progress_table(names: list[str | None], outcomes: list[Outcome]) -> pl.DataFrame:
+    rows = [(name, *step) for name, outcome in zip(names, outcomes, strict=True) for step in outcome.history]
     return pl.DataFrame(rows, {"group": pl.String, "iteration": pl.Int64, "objective_value": pl.Float64}, orient="row")
 
 
@@ -112,7 +125,7 @@ def _data_warnings(layout: GroupedPsus) -> list[str]:
     warnings = []
     if len(empty := layout.ids.filter(layout.sizes == 0)):
         warnings.append(f"PSUs of size 0 cannot be drawn with probability proportional to size: {listing(empty)}.")
-    constant = [name for name, score in zip(layout.units.variables, layout.scores.T, strict=True) if not score.any()]
+    constant = [name for name, score in zip(layout.units.labels, layout.scores.T, strict=True) if not score.any()]
     if constant:
         warnings.append(f"Variables that do not vary within any group have no effect: {listing(constant)}.")
     return warnings

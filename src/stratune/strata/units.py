@@ -13,6 +13,7 @@ from stratune.core.arrays import Floats, Ints
 from stratune.core.errors import InputError, listing
 from stratune.core.labels import encode
 from stratune.strata.problem import standardise
+from stratune.strata.variables import Variable
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,13 +23,35 @@ class Units:
     ids: pl.Series
     """Distinct text."""
     sizes: Floats
-    values: Floats
-    """n × d, as measured, with nothing missing."""
-    variables: tuple[str, ...]
+    variables: tuple[Variable, ...]
+    """With nothing missing."""
     groups: pl.DataFrame | None = None
     """The text columns that define the groups."""
     marks: Mapping[str, pl.Series] = field(default_factory=dict)
     """The columns that the constraints and the existing strata are named by, as text."""
+    ties: Floats | None = None
+    """Further coordinates, which draw PSUs of one earlier stratum together. Only the solver sees them."""
+
+    @property
+    def values(self) -> Floats:
+        """PSU × column of a variable."""
+        return np.hstack([variable.values for variable in self.variables])
+
+    @property
+    def labels(self) -> list[str]:
+        """The name of each column."""
+        return [label for variable in self.variables for label in variable.labels]
+
+    def keeping(self, rows: Ints) -> "Units":
+        """Only some of the PSUs."""
+        return Units(
+            self.ids.gather(rows),
+            self.sizes[rows],
+            tuple(variable._replace(values=variable.values[rows]) for variable in self.variables),
+            None if self.groups is None else self.groups[rows],
+            {name: marks.gather(rows) for name, marks in self.marks.items()},
+            None if self.ties is None else self.ties[rows],
+        )
 
 
 class Existing(NamedTuple):
@@ -55,7 +78,7 @@ class GroupedPsus:
         self.values = units.values[self.order]
         self.edges = np.concatenate([[0], np.cumsum(np.bincount(self.group))])
         self.rows = [slice(*ends) for ends in pairwise(self.edges.tolist())]
-        self.scores = standardise(self.values, self.group)
+        self.scores = np.hstack([standardise(one.values[self.order], self.group, as_one=True) for one in units.variables])
 
     @cached_property
     def keys(self) -> pl.DataFrame | None:
