@@ -3,7 +3,8 @@ from itertools import product
 import numpy as np
 import pytest
 
-from stratune.area.variance import size_sorted_strata, unstratified_variance, variance
+from stratune.area.selection import proportional
+from stratune.area.variance import independent_variance, replacement_variance, size_sorted_strata
 
 
 def enumerated(pools, sizes, totals, divisor=1):
@@ -20,9 +21,11 @@ def test_variances_equal_those_over_every_possible_sample(seed):
     rng = np.random.default_rng(seed)
     strata, sizes, totals = np.array([0, 1, 2, 0, 1, 0, 1]), rng.lognormal(size=7), rng.normal(size=(7, 2))
     pools = [np.flatnonzero(strata == stratum) for stratum in range(3)]
-    np.testing.assert_allclose(variance(strata, sizes, totals), enumerated(pools, sizes, totals))
     np.testing.assert_allclose(
-        unstratified_variance(3, sizes, totals), enumerated([np.arange(7)] * 3, sizes, totals, 3)
+        independent_variance(proportional(strata, sizes))(totals), enumerated(pools, sizes, totals)
+    )
+    np.testing.assert_allclose(
+        replacement_variance(0 * strata, np.array([3]), sizes, totals), enumerated([np.arange(7)] * 3, sizes, totals, 3)
     )
 
 

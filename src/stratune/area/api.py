@@ -2,24 +2,26 @@
 
 import numpy as np
 
-from stratune.area import outputs
-from stratune.area.inputs.files import frame_roles, read_borders, read_inputs
-from stratune.area.inputs.frame import CountyFrame
+from stratune.area.frame import read_frame
 from stratune.area.inputs.previous import read_previous
-from stratune.area.psus import form_psus, measure
+from stratune.area.outputs import design_outputs
 from stratune.area.redesign import PsuCrosswalk, Selection
 from stratune.area.result import DesignResult
-from stratune.area.selection import AreaDesign, draw
+from stratune.area.sampling import sampler_for, trial_draws
+from stratune.area.selection import AreaDesign, Sampler
 from stratune.area.settings import DesignSettings
 from stratune.area.stratifying import form_strata
 from stratune.commands.command import Provenance, build_result, command
+from stratune.core.errors import InputError
 from stratune.core.seeds import random_stream, seed_to_record
 from stratune.io import Table
+
+MOST_TRIAL_ROWS = 50_000_000
 
 
 @command(DesignSettings)
 def design(settings: DesignSettings) -> DesignResult:
-    """Form PSUs from counties, stratify them, and draw one from each stratum.
+    """Form PSUs from counties, stratify them, and draw a balanced sample of them.
 
     Returns:
         The selected PSUs and their weights in `sample`, every PSU in `psus`, and the design's `variance`.
@@ -28,44 +30,45 @@ def design(settings: DesignSettings) -> DesignResult:
         >>> stratune.design("demo/design.toml", seed=1).n_strata
         12
     """
-    inputs = read_inputs(settings)
-    frame = CountyFrame(settings.id, [(inputs[role], file) for role, file in frame_roles(settings).items()])
-    outlines = settings.outlines(frame.ids)
-    borders = read_borders(frame, inputs["adjacency"], settings) if "adjacency" in inputs else None
-    psus, psu_warnings = form_psus(frame, settings, borders)
-    recorded: dict[str, Table | Provenance] = dict(inputs)
-    variables = measure(psus)
-    described = outputs.describe_psus(psus, variables)
+    frame = read_frame(settings)
+    outlines = settings.outlines(frame.psus.frame.ids)
+    inputs: dict[str, Table | Provenance] = dict(frame.inputs)
     crosswalk = None
     if settings.previous is not None:
-        crosswalk = PsuCrosswalk(read_previous(settings, inputs.get("previous")), psus)
-        recorded["previous"] = crosswalk.previous.source
+        crosswalk = PsuCrosswalk(read_previous(settings, frame.inputs.get("previous")), frame.psus)
+        inputs["previous"] = crosswalk.previous.source
+    n_strata = settings.n_strata or sum((settings.strata_per_group or {}).values())
+    n_certain = int(frame.psus.self_representing.sum())
+    _check_draws(settings, settings.total_psus or n_certain + n_strata * settings.psus_per_stratum)
 
-    strata = form_strata(psus, variables.values)
+    strata = form_strata(frame, None if crosswalk is None else crosswalk.ties(settings.keep_strata))
+    _check_draws(settings, int(strata.design.sample_counts.sum()))
     seed = seed_to_record(settings.seed)
     rng = _stream(seed, strata.design, crosswalk)
-    selection = Selection(draw(strata.design, rng)) if crosswalk is None else crosswalk.select(strata.design, rng)
+    fresh = sampler_for(frame, strata.design)
+    sampler: Sampler = fresh
+    if crosswalk is None:
+        selection = Selection(fresh.draw(rng), {"generation": 0, "independent_strata": not settings.is_balanced})
+    else:
+        sampler = crosswalk.sampler(fresh)
+        selection = crosswalk.select(sampler, rng)
+    trials = trial_draws(sampler, settings.draws, seed, settings.jobs)
 
-    tables = outputs.design_tables(psus, variables, described, strata, selection) | outlines
-    headline = {
-        "n_members": len(frame.ids),
-        "n_psus": len(psus.codes),
-        "n_self_representing": psus.self_representing.sum(),
-        "n_selected": selection.sample.sum(),
-        **strata.found.headline,
-        "seed": seed,
-        **selection.headline,
-        "columns": outputs.column_names(settings),
-    }
-    warnings = [
-        *outputs.join_warnings(tables["unjoined"]),
-        *psu_warnings,
-        *variables.warnings,
-        *strata.found.warnings,
-        *selection.warnings,
-        *outputs.sample_warnings(tables["sample"], strata),
-    ]
-    return build_result(DesignResult, settings, tables=tables, headline=headline, inputs=recorded, warnings=warnings)
+    tables, headline, warnings = design_outputs(frame, strata, selection, trials)
+    headline["seed"] = seed
+    return build_result(
+        DesignResult, settings, tables=tables | outlines, headline=headline, inputs=inputs, warnings=warnings
+    )
+
+
+def _check_draws(settings: DesignSettings, n_selected: int) -> None:
+    rows = (settings.draws or 0) * n_selected
+    if rows > MOST_TRIAL_ROWS:
+        raise InputError(
+            f"{settings.draws:,} draws of {n_selected:,} PSUs pass the limit of {MOST_TRIAL_ROWS:,} rows. "
+            f"Give --draws {MOST_TRIAL_ROWS // n_selected} or fewer."
+        )
+    settings.expect_rows("draws", rows)
 
 
 def _stream(seed: int, new: AreaDesign, crosswalk: PsuCrosswalk | None) -> np.random.Generator:

@@ -68,7 +68,9 @@ class BalancedDraw(FreshDraw):
         n_edges = len(self._ends)
         given = np.concatenate([probabilities, *(np.bincount(level, probabilities) % 1 for level in self._levels)])
         counts, selected = np.append(given, np.zeros(n_edges - len(given))), np.zeros(n_edges, dtype=np.bool_)
-        walk = Walk(self._halves, counts, self._centres.copy(), np.zeros(n_edges), np.empty(n_edges, np.int64), selected)
+        walk = Walk(
+            self._halves, counts, self._centres.copy(), np.zeros(n_edges), np.empty(n_edges, np.int64), selected
+        )
         fly(walk, empty_forest(self._ends, self._centres.shape[1]), self._entering, rng)
         return selected[: len(probabilities)]
 

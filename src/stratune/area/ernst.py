@@ -9,6 +9,9 @@ and every new PSU k. Outcomes that have no county in common with k all gain the 
     Σ_k direct_sk ≤ p_s y_i      Σ direct + Σ pooled = y_i for each i, and = π_k for each k
 
 The optimum is the same, and the programme grows with the PSUs rather than with their square.
+
+An old stratum with n selected PSUs is consulted about all of them, so its flows add up to n y_i. The probabilities
+given the old sample are linear in its indicators, so they need none of its joint probabilities.
 """
 
 from dataclasses import replace
@@ -17,9 +20,10 @@ from typing import NamedTuple
 import numpy as np
 
 from stratune.area.overlap import Independent, PsuLinks, Redesign
-from stratune.area.selection import AreaDesign, draw, least_of_each
+from stratune.area.selection import least_of_each
 from stratune.core.arrays import Bools, Floats, Ints
-from stratune.core.sums import members_of
+from stratune.core.errors import RunError
+from stratune.core.sums import members_of, ratio
 from stratune.strata.problem import totals
 
 LINKS_AT_ONCE = 1000
@@ -37,15 +41,20 @@ class Network(NamedTuple):
     pool_psu: Ints
     outcome_pair: Ints
     outcome_probability: Floats
+    pair_count: Ints
+    """The number of PSUs selected in the pair's old stratum."""
 
 
 class Ernst:
     """The plan that solves the programme for all new strata."""
 
     def __init__(self, redesign: Redesign) -> None:
-        self.redesign = redesign
+        self.given = redesign
+        self.redesign = redesign = replace(redesign, new=redesign.new.separated())
         self.network = _network(redesign)
         self.direct, self.pooled = _made_exact(redesign, self.network, *_solve(redesign))
+        if redesign.new.sample_counts.max() > 1:
+            self.direct, self.pooled = _kept_below_one(redesign, self.network, self.direct, self.pooled)
 
     def conditional_probabilities(self, old_sample: Bools) -> Floats:
         """Each new PSU's probability given the old sample. Its mean over old samples is the new probability."""
@@ -60,7 +69,7 @@ class Ernst:
 
     def draw(self, old_sample: Bools, rng: np.random.Generator) -> Bools:
         """Select the new sample."""
-        return draw(AreaDesign(self.redesign.new.strata, self.conditional_probabilities(old_sample)), rng)
+        return self.given.draw_with(np.minimum(self.conditional_probabilities(old_sample), 1), rng)
 
     def expected_overlap(self) -> Floats:
         """The programme's objective, which is the exact expectation if the old strata were independent."""
@@ -84,15 +93,17 @@ def _network(redesign: Redesign) -> Network:
     n = len(new.strata)
     link_pool = np.searchsorted(pool_pair * n + pool_psu, link_pair * n + links.new)
     outcome_pair, outcome_psu = outcomes.T
-    return Network(
-        link_pair, link_outcome, link_pool, pool_pair, pool_psu, outcome_pair, redesign.old.probabilities[outcome_psu]
-    )
+    pair_count = np.zeros(len(pools), dtype=np.int64)
+    pair_count[link_pair] = redesign.old.sample_counts[redesign.old.strata[links.old]]
+    chances = redesign.old.probabilities[outcome_psu]
+    return Network(link_pair, link_outcome, link_pool, pool_pair, pool_psu, outcome_pair, chances, pair_count)
 
 
 def _gains(redesign: Redesign, network: Network) -> tuple[Floats, Floats]:
     """What each direct and pooled variable adds to the overlap, beyond what its PSU usually has from that stratum."""
     old, _, shares = redesign.links
     usual = totals(shares * redesign.old.probabilities[old], network.link_pool, len(network.pool_psu))
+    usual /= network.pair_count[network.pool_pair]
     return shares - usual[network.link_pool], -usual
 
 
@@ -110,7 +121,8 @@ def _solve(redesign: Redesign) -> tuple[Floats, Floats]:
 
 def _solve_batch(redesign: Redesign, network: Network) -> tuple[Floats, Floats]:
     from scipy import sparse
-    from scipy.optimize import linprog
+
+    from stratune.core.programmes import Programme
 
     def sums(labels: Ints) -> "sparse.csr_array":
         return sparse.csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))))
@@ -120,20 +132,21 @@ def _solve_batch(redesign: Redesign, network: Network) -> tuple[Floats, Floats]:
     by_pair = sums(np.append(network.link_pair, network.pool_pair))
     n_pairs, n_links = by_pair.shape[0], len(direct_gains)
     balances = sparse.block_array([[by_pair, -sparse.eye_array(n_pairs)], [sums(psu_of), None]])
-    supplies = sums(network.outcome_pair).multiply(network.outcome_probability).T
+    supplies = sums(network.outcome_pair).multiply(_supply_shares(network)).T
     limits = sparse.hstack(
         [sums(network.link_outcome), sparse.csr_array((supplies.shape[0], len(pooled_gains))), -supplies]
     )
-    answer = linprog(
+    wanted = np.append(np.zeros(n_pairs), redesign.new.probabilities[psus])
+    n_limits, n_others = limits.shape[0], len(pooled_gains) + n_pairs
+    programme = Programme(np.append(np.full(n_limits, -np.inf), wanted), np.append(np.zeros(n_limits), wanted))
+    programme.add_columns(
         -np.concatenate([direct_gains, pooled_gains, np.zeros(n_pairs)]),
-        A_ub=limits,
-        b_ub=np.zeros(limits.shape[0]),
-        A_eq=balances,
-        b_eq=np.append(np.zeros(n_pairs), redesign.new.probabilities[psus]),
+        sparse.vstack([limits, balances]),
+        np.append(redesign.old.probabilities[redesign.links.old], np.full(n_others, np.inf)),
     )
-    if not answer.success:
-        raise RuntimeError(f"Ernst's programme was not solved: {answer.message}")
-    flows = np.maximum(answer.x, 0)
+    if (answer := programme.relaxed()) is None:
+        raise RunError("Ernst's programme was not solved. Please report this, and use --overlap independent meanwhile.")
+    flows = np.maximum(answer.values, 0)
     return flows[:n_links], flows[n_links:-n_pairs]
 
 
@@ -146,9 +159,56 @@ def _made_exact(redesign: Redesign, network: Network, direct: Floats, pooled: Fl
     direct, pooled = direct * scale[link_psu], pooled * scale[network.pool_psu] + shortfall
 
     consulted = np.bincount(network.link_pair, direct) + np.bincount(network.pool_pair, pooled)
-    supply = network.outcome_probability * consulted[network.outcome_pair]
+    supply = _supply_shares(network) * consulted[network.outcome_pair]
     within = direct * _shrinkage(totals(direct, network.link_outcome, len(supply)), supply)[network.link_outcome]
     return within, pooled + totals(direct - within, network.link_pool, len(pooled))
+
+
+def _supply_shares(network: Network) -> Floats:
+    """The share of its pair's flows that each outcome can carry."""
+    return np.asarray(network.outcome_probability / network.pair_count[network.outcome_pair])
+
+
+def _kept_below_one(redesign: Redesign, network: Network, direct: Floats, pooled: Floats) -> tuple[Floats, Floats]:
+    """With several draws in a stratum, a PSU could be both kept and drawn from the pool. Pool more until none can be.
+
+    A PSU gives up its own direct flow first, and when that is not enough its whole stratum gives up some.
+    """
+    new, links, n = redesign.new, redesign.links, len(redesign.new.strata)
+    while True:
+        excess = _greatest_probabilities(redesign, network, direct, pooled) - 1
+        excess[(excess < 1e-12) | (new.sample_counts == 1)[new.strata]] = 0
+        if not excess.any():
+            return direct, pooled
+        own = totals(direct / redesign.old.probabilities[links.old], links.new, n)
+        is_stuck = np.bincount(new.strata, excess > own) > 0
+        kept = (
+            np.where(excess > 0, np.maximum(0.998 - ratio(excess, 2 * own, 1.0), 0), 1)
+            * (1 - 0.03 * is_stuck)[new.strata]
+        )
+        released = direct * (1 - kept[links.new])
+        direct, pooled = direct - released, pooled + totals(released, network.link_pool, len(pooled))
+
+
+def _greatest_probabilities(redesign: Redesign, network: Network, direct: Floats, pooled: Floats) -> Floats:
+    """A bound on each PSU's probability, whichever PSUs the old sample holds."""
+    counts, pools = network.pair_count, np.bincount(network.pool_pair, pooled)
+    consulted = (pools + np.bincount(network.link_pair, direct)) / counts
+    given = direct / redesign.old.probabilities[redesign.links.old]
+    unspent = consulted[network.outcome_pair] - np.bincount(network.link_outcome, given)
+    has_unlinked = np.bincount(network.outcome_pair, network.outcome_probability) < counts * (1 - 1e-12)
+    most_unspent = consulted * has_unlinked
+    np.maximum.at(most_unspent, network.outcome_pair, unspent)
+    shares = ratio(pooled, pools[network.pool_pair], 0.0)
+    usual = shares * most_unspent[network.pool_pair]
+    beyond = np.maximum(
+        given + (shares[network.link_pool] * unspent[network.link_outcome]) - usual[network.link_pool], 0
+    )
+    greatest = np.zeros(len(pooled))
+    np.maximum.at(greatest, network.link_pool, beyond)
+    n_selected = counts[network.pool_pair]
+    by_pool = n_selected * usual + np.minimum(totals(beyond, network.link_pool, len(pooled)), n_selected * greatest)
+    return totals(by_pool, network.pool_psu, len(redesign.new.strata))
 
 
 def _shrinkage(amounts: Floats, limits: Floats) -> Floats:

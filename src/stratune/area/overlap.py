@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from stratune.area.selection import AreaDesign, draw
+from stratune.area.selection import AreaDesign, FreshDraw, IndependentDraw
 from stratune.core.arrays import Bools, Floats, Ints
 from stratune.strata.problem import totals
 
@@ -36,6 +36,12 @@ class Redesign:
     old: AreaDesign
     new: AreaDesign
     links: PsuLinks
+    sampler: FreshDraw | None = None
+    """How the new design is drawn, if not stratum by stratum."""
+
+    def draw_with(self, probabilities: Floats, rng: np.random.Generator) -> Bools:
+        """Select the new sample with probabilities that the old one has shaped."""
+        return (self.sampler or IndependentDraw(self.new)).draw_with(probabilities, rng)
 
     def covered(self, old_sample: Bools | Floats) -> Floats:
         """The share of each new PSU's size that was in the old sample, or its expectation for old probabilities."""
@@ -69,4 +75,4 @@ class Independent:
 
     def draw(self, old_sample: Bools, rng: np.random.Generator) -> Bools:
         """Select the new sample."""
-        return draw(self.redesign.new, rng)
+        return self.redesign.draw_with(self.redesign.new.probabilities, rng)

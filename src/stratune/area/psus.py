@@ -1,35 +1,54 @@
 """Forming PSUs from the frame's counties."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 import polars as pl
 
-from stratune.area.aggregation import main_categories, weighted_means
+from stratune.area.aggregation import main_categories
+from stratune.area.certainty import certain_in_groups
 from stratune.area.inputs.files import Borders
 from stratune.area.inputs.frame import CountyFrame
 from stratune.area.rural import merge_counties
 from stratune.area.settings import DesignSettings
+from stratune.area.uncoded import without_placeholders
 from stratune.core.arrays import Bools, Floats, Ints
-from stratune.core.errors import InputError, listing
+from stratune.core.errors import InputError, listing, option, suggestion
 from stratune.core.labels import encode
 from stratune.core.matching import find_codes
 from stratune.strata.problem import totals
 
-NO_PSU = r"(?i)^(0+|9{4,}|-+\d*|(no|non|not|outside)\b.*|non(metro|cbsa|msa).*)$"
-"""What files put in place of a code for the counties that are in no metro area."""
-FEWEST_UNCODED = 10
+YES, NO = ["1", "1.0", "true", "t", "yes", "y", "x"], ["0", "0.0", "false", "f", "no", "n"]
+
+
+class Counties(Protocol):
+    """The frame's rows in order of id, as files give them or as a design saved them."""
+
+    id: str
+    ids: pl.Series
+    unjoined: list[tuple[str, str, str]]
+
+    def has(self, name: str) -> bool: ...
+    def codes(self, name: str, *, allow_missing: bool = False) -> pl.Series: ...
+    def numbers(self, name: str, *, allow_missing: bool = False) -> Floats: ...
+    def amounts(self, name: str) -> Floats: ...
+    def failed_join(self, name: str, counties: Bools) -> str: ...
+    def joined(self) -> pl.DataFrame: ...
 
 
 @dataclass(frozen=True, eq=False)
 class Psus:
     """The PSUs in order of code. Nothing here knows of an earlier sample."""
 
-    frame: CountyFrame
+    frame: Counties
     settings: DesignSettings
     county_codes: pl.Series
     """The code of each county's PSU."""
+    certain: Bools | None = None
+    """The self-representing PSUs, in place of those that the settings imply."""
 
     @cached_property
     def codes(self) -> pl.Series:
@@ -75,15 +94,31 @@ class Psus:
 
     @cached_property
     def self_representing(self) -> Bools:
-        """Whether each PSU is selected with certainty."""
-        certain = self.sizes >= (self.settings.self_representing or np.inf)
+        """Whether each PSU stands outside the strata, and is selected with certainty."""
+        settings = self.settings
+        if self.certain is not None:
+            return self.certain
+        if settings.total_psus is None:
+            return self.stated_certain
+        step = settings.psus_per_stratum * (2 if settings.allocation == "even" else 1)
+        return certain_in_groups(self.sizes, self.group, settings.total_psus, self.stated_certain, step)
+
+    @cached_property
+    def stated_certain(self) -> Bools:
+        """The PSUs that reach the stated size, or are named, or have a county that is marked in the named column."""
+        certain, named = self.sizes >= (self.settings.self_representing or np.inf), self.settings.self_representing_psus
+        if len(named) == 1 and named[0] not in self.codes and self.frame.has(named[0]):
+            marks = self.frame.codes(named[0], allow_missing=True)
+            return np.asarray(certain | (self.sums(yes_or_no(marks, self.frame.ids).astype(np.float64)) > 0))
         labels = self.codes if self.names is None else pl.concat([self.codes, self.names])
         known, setting = labels.alias("PSU"), "--self-representing-psus"
-        for label in find_codes(self.settings.self_representing_psus, known, "the frame", setting):
-            named = np.unique(labels.eq_missing(label).arg_true().to_numpy() % len(self.codes))
-            if len(named) > 1:
-                raise InputError(f"{setting} names {label!r}, which fits {listing(self.codes[named])}. Give the code.")
-            certain[named] = True
+        for label in find_codes(named, known, "the frame", setting):
+            fitting = np.unique(labels.eq_missing(label).arg_true().to_numpy() % len(self.codes))
+            if len(fitting) > 1:
+                raise InputError(
+                    f"{setting} names {label!r}, which fits {listing(self.codes[fitting])}. Give the code."
+                )
+            certain[fitting] = True
         return certain
 
     def sums(self, values: Floats) -> Floats:
@@ -95,6 +130,45 @@ class Psus:
         categories, distinct = encode(labels)
         return distinct[main_categories(categories, self.county_sizes, self.psu_of)]
 
+    def main_codes(self, name: str) -> pl.Series:
+        """The same for one column of the frame. A PSU may have no label."""
+        return self.main_rows(self.frame.codes(name, allow_missing=True).alias(name).to_frame()).to_series()
+
+    @cached_property
+    def group_labels(self) -> dict[str, tuple[str, ...]]:
+        """Each group's values in the grouping columns, by its name and in order of number."""
+        return {} if self.groups is None else {"/".join(key): key for key in encode(self.groups)[1].iter_rows()}
+
+    def by_group(self, given: float | Mapping[str, float], setting: str) -> Floats:
+        """Each PSU's value of a setting that is one number, or a number for each group."""
+        if not isinstance(given, Mapping):
+            return np.full(len(self.codes), float(given))
+        return np.array(list(self.for_groups(given, setting, list(self.group_labels)).values()))[self.group]
+
+    def for_groups(self, given: Mapping[str, float], setting: str, names: list[str]) -> dict[str, float]:
+        """These groups' numbers: that given for a group's whole name, or else for one of its values."""
+        if not self.group_labels:
+            raise InputError(f"{option(setting)} can differ between groups only with --by.")
+        known = dict.fromkeys(label for name, key in self.group_labels.items() for label in (name, *key))
+        for label in sorted(given.keys() - known):
+            raise InputError(f"{option(setting)} names {label!r}, which no group has. {suggestion(label, known)}")
+        numbers = {}
+        for name in names:
+            fitting = [name] if name in given else [label for label in given if label in self.group_labels[name]]
+            if len(fitting) != 1:
+                raise InputError(f"{option(setting)} needs one value for {name}, and has {listing(fitting) or 'none'}.")
+            numbers[name] = given[fitting[0]]
+        return numbers
+
+
+def yes_or_no(marks: pl.Series, ids: pl.Series) -> Bools:
+    """Which rows are marked. An empty cell is no."""
+    folded = marks.str.to_lowercase().fill_null("no")
+    if (unclear := ~folded.is_in(YES + NO)).any():
+        shown = (f"{code} ({mark!r})" for code, mark in zip(ids.filter(unclear), marks.filter(unclear), strict=True))
+        raise InputError(f"{marks.name} is neither yes nor no for {listing(shown)}. Write 1 or 0, or true or false.")
+    return folded.is_in(YES).to_numpy()
+
 
 def psu_codes(shared: pl.Series, ids: pl.Series) -> pl.Series:
     """Each county's PSU code: the shared one, or else its own id, marked where a shared code is the same."""
@@ -104,25 +178,11 @@ def psu_codes(shared: pl.Series, ids: pl.Series) -> pl.Series:
     return shared.fill_null(own)
 
 
-def _shared_codes(frame: CountyFrame, column: str | None) -> tuple[pl.Series, list[str]]:
-    """The codes that join counties. One like 99999, on far more counties than any other, stands for none."""
-    if column is None:
-        return frame.ids.clear(len(frame.ids)), []
-    shared = frame.codes(column, allow_missing=True)
-    uncoded = shared.str.contains(NO_PSU).fill_null(False)
-    largest = max(shared.filter(~uncoded).drop_nulls().unique_counts(), default=0)
-    if uncoded.sum() < max(FEWEST_UNCODED, 2 * largest):
-        return shared, []
-    warning = (
-        f"The {uncoded.sum():,} counties whose {column} is {listing(shared.filter(uncoded).unique().sort())} were "
-        "taken to have none. If they do form one PSU, give it another code."
-    )
-    return shared.set(uncoded, None), [warning]
-
-
 def form_psus(frame: CountyFrame, settings: DesignSettings, adjacency: Borders | None) -> tuple[Psus, list[str]]:
     """The PSUs, with small counties merged if there is a table of neighbours, and any warnings."""
-    shared, warnings = _shared_codes(frame, settings.psu)
+    shared, warnings = frame.ids.clear(len(frame.ids)), list[str]()
+    if settings.psu is not None:
+        shared, warnings = without_placeholders(frame.codes(settings.psu, allow_missing=True), settings.no_psu)
     psus = Psus(frame, settings, psu_codes(shared, frame.ids))
     if adjacency is None or settings.area is None:
         return psus, warnings
@@ -131,7 +191,7 @@ def form_psus(frame: CountyFrame, settings: DesignSettings, adjacency: Borders |
             "Counties merge only within a state, and the frame has no column 'state'. Name the column with "
             '--merge-within, or lift the rule with --merge-within "".'
         )
-    may_merge = shared.is_null().to_numpy() & ~psus.self_representing[psus.psu_of]
+    may_merge = shared.is_null().to_numpy() & ~psus.stated_certain[psus.psu_of]
     borders = adjacency.pairs
     keys = [frame.codes(name) for name in dict.fromkeys([*settings.by, *settings.merge_within])]
     region = encode(pl.DataFrame(keys))[0] if keys else np.zeros(len(may_merge), dtype=np.int64)
@@ -149,45 +209,3 @@ def form_psus(frame: CountyFrame, settings: DesignSettings, adjacency: Borders |
     if len(unlisted := frame.ids.filter(still_small & ~np.isin(np.arange(len(areas)), borders))):
         warnings.append(f"Small counties for which {adjacency.name} lists no neighbour: {listing(unlisted)}.")
     return merged, warnings
-
-
-@dataclass(frozen=True, eq=False)
-class Variables:
-    """The PSUs' values of the design variables and then of the others, a column each."""
-
-    values: Floats
-    totals: Floats
-    imputed: Bools
-    warnings: list[str]
-
-
-def measure(psus: Psus) -> Variables:
-    """Sum or average each variable over the counties of each PSU."""
-    settings, columns, warnings = psus.settings, [], []
-    for name in settings.all_variables:
-        values = psus.frame.numbers(name, allow_missing=not settings.is_summed(name))
-        if settings.is_summed(name):
-            columns.append((psus.sums(values), psus.sums(values), np.zeros(len(psus.codes), dtype=np.bool_)))
-            continue
-        means = weighted_means(values, psus.county_sizes, psus.psu_of)
-        lacking = np.isnan(means)
-        if len(skipped := psus.frame.ids.filter(np.isnan(values) & ~lacking[psus.psu_of])):
-            warnings.append(f"Counties without {name}, which their PSU's mean skips: {listing(skipped)}.")
-        if lacking.any():
-            means = _imputed(psus, name, means)
-            warnings.append(f"PSUs without {name}, given their group's mean: {listing(psus.codes.filter(lacking))}.")
-        columns.append((means, means * psus.sizes, lacking))
-    psu_values, psu_totals, imputed = map(np.column_stack, zip(*columns, strict=True))
-    return Variables(psu_values, psu_totals, imputed.sum(axis=1) > 0, warnings)
-
-
-def _imputed(psus: Psus, name: str, means: Floats) -> Floats:
-    cure = "Supply the values, or set missing to 'group-mean'."
-    if psus.settings.missing == "group-mean":
-        means = np.where(np.isnan(means), weighted_means(means, psus.sizes, psus.group)[psus.group], means)
-        cure = "No PSU of the same group has a value either, so there is no mean to take."
-    if np.isnan(means).any():
-        raise InputError(
-            f"{name} has no value in any county of PSU {listing(psus.codes.filter(np.isnan(means)))}. {cure}"
-        )
-    return means

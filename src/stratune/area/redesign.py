@@ -9,12 +9,14 @@ import polars as pl
 
 from stratune.area.ernst import Ernst
 from stratune.area.inputs.previous import Previous
+from stratune.area.nearness import ties_to_strata
 from stratune.area.ohlsson import Ohlsson
 from stratune.area.overlap import Independent, OverlapPlan, Redesign, link
 from stratune.area.psus import Psus
-from stratune.area.selection import AreaDesign
-from stratune.area.settings import OverlapMethod
-from stratune.core.arrays import Bools, Ints
+from stratune.area.selection import FreshDraw, Sampler
+from stratune.area.settings import DesignSettings, OverlapMethod
+from stratune.area.turnover import statuses, whole_numbers
+from stratune.core.arrays import Bools, Floats, Ints
 from stratune.core.errors import InputError, listing
 from stratune.core.matching import ABSENT, positions
 
@@ -27,13 +29,27 @@ PLANS: dict[OverlapMethod, Callable[[Redesign], OverlapPlan]] = {
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """A sample, and what the result says of how it was drawn. The defaults are those of a first design."""
+    """A sample, and what the result says of how it was drawn."""
 
     sample: Bools
-    headline: dict[str, Any] = field(default_factory=lambda: {"generation": 0, "independent_strata": True})
+    headline: dict[str, Any]
+    """At least `generation` and `independent_strata`."""
     psu_columns: dict[str, Any] = field(default_factory=dict)
+    county_columns: dict[str, Any] = field(default_factory=dict)
     tables: dict[str, pl.DataFrame] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+
+
+class RedesignDraw(Sampler):
+    """Draws the earlier sample afresh too, so that each PSU has its probability and the real sample plays no part."""
+
+    def __init__(self, redesign: Redesign, method: OverlapMethod, earlier: Sampler) -> None:
+        self.redesign, self.design, self.earlier = redesign, redesign.new, earlier
+        self.plan = PLANS[method](redesign)
+
+    def draw(self, rng: np.random.Generator) -> Bools:
+        """Select an old sample, and from it a new one."""
+        return self.plan.draw(self.earlier.draw(rng), rng)
 
 
 class PsuCrosswalk:
@@ -41,18 +57,32 @@ class PsuCrosswalk:
 
     def __init__(self, previous: Previous, psus: Psus) -> None:
         self.previous, self.psus = previous, psus
-        self.method = _method(psus.settings.overlap, previous)
+        self.method = _method(psus.settings, previous)
         self.warnings = list(previous.warnings)
-        old_of = self._old_psus()
+        self.old_of = old_of = self._old_psus()
         possible = np.append(previous.design.probabilities > 0, False)[old_of]
         self.links = link(np.where(possible, old_of, ABSENT), psus.psu_of, psus.county_sizes)
         if not len(self.links.shares):
             raise InputError(f"No PSU of {previous.source.name} that could be selected has any size in the frame.")
 
-    def select(self, design: AreaDesign, rng: np.random.Generator) -> Selection:
+    def ties(self, keep_strata: float) -> Floats | None:
+        """What holds the new strata near the old ones."""
+        weight = keep_strata * sum(self.psus.settings.weights)
+        return ties_to_strata(self.previous.design, self.links, self.psus.group, weight) if weight else None
+
+    def sampler(self, fresh: FreshDraw) -> RedesignDraw:
+        """The way of drawing a new design, given the way in which it would be drawn without an earlier one."""
+        redesign = Redesign(self.previous.design, fresh.design, self.links, fresh)
+        return RedesignDraw(redesign, self.method, self.previous.sampler())
+
+    @property
+    def leaves_strata_independent(self) -> bool:
+        """Whether the new strata are independent of each other."""
+        return self.method != "ernst" and not self.psus.settings.is_balanced
+
+    def select(self, sampler: RedesignDraw, rng: np.random.Generator) -> Selection:
         """Draw the new sample. A PSU adds to the overlap by the share of its size that was in the old sample."""
-        previous, redesign = self.previous, Redesign(self.previous.design, design, self.links)
-        plan = PLANS[self.method](redesign)
+        previous, redesign, plan, design = self.previous, sampler.redesign, sampler.plan, sampler.design
         sample = plan.draw(previous.sample, rng)
         covered, changes = redesign.covered(previous.sample), self._changes()
         figures = {
@@ -64,17 +94,22 @@ class PsuCrosswalk:
         overlap = {name: np.bincount(design.strata[drawn], values[drawn]) for name, values in figures.items()}
         headline = {
             "generation": previous.generation + 1,
-            "independent_strata": self.method != "ernst",
+            "independent_strata": self.leaves_strata_independent,
             "overlap_method": self.method,
             **{name: values.sum() for name, values in overlap.items()},
-            "expected_overlap_is_exact": self.method != "ernst" or previous.independent,
+            "expected_overlap_is_exact": self.method != "ernst" or previous.is_race,
             "psu_changes": self._counts(changes),
         }
         tables = {
             "overlap": pl.DataFrame(overlap).select(pl.int_range(1, pl.len() + 1).alias("stratum"), pl.all()),
             "previous_psus": self._previous_psus(sample),
         }
-        return Selection(sample, headline, {"previous_share": covered, "change": changes}, tables, self.warnings)
+        psu_status = statuses(sample, sample & (covered > 0))
+        was_in = np.append(previous.sample, False)[self.old_of]
+        headline |= whole_numbers(psu_status, tables["previous_psus"])
+        psu_columns = {"previous_share": covered, "change": changes, "status": psu_status}
+        county_columns = {"status": statuses(sample[self.psus.psu_of], was_in)}
+        return Selection(sample, headline, psu_columns, county_columns, tables, self.warnings)
 
     def _changes(self) -> pl.Series:
         """Whether each PSU is new, has the same counties as one old PSU, or has changed."""
@@ -103,6 +138,7 @@ class PsuCrosswalk:
         return pl.DataFrame(
             {
                 "psu": previous.codes,
+                **({} if previous.names is None else {"name": previous.names}),
                 "stratum": previous.stratum_codes,
                 "probability": previous.design.probabilities,
                 "selected": previous.sample,
@@ -126,15 +162,20 @@ class PsuCrosswalk:
         return np.append(previous.psu_of, ABSENT)[rows]
 
 
-def _method(wanted: OverlapMethod | None, previous: Previous) -> OverlapMethod:
-    """Ohlsson's method wherever it is valid: it keeps about as much as Ernst's, and leaves strata independent."""
-    if wanted == "ohlsson" and not previous.independent:
-        cure = "" if previous.generation else " If they were, say so with --previous-independent."
-        cause = (
-            "were drawn by Ernst's method, which makes them dependent" if previous.generation else "may not have been"
+def _method(settings: DesignSettings, previous: Previous) -> OverlapMethod:
+    """Ernst's method, unless independent strata are wanted and Ohlsson's can give them."""
+    wanted = settings.overlap
+    if wanted == "ohlsson" and previous.design.sample_counts.max() > 1:
+        raise InputError(
+            f"Ohlsson's method needs one PSU a stratum, and {previous.source.name} has more. Use --overlap ernst."
         )
+    if wanted == "ohlsson" and not previous.independent:
+        cause, cure = "were not: a balanced draw or Ernst's method ties them together", ""
+        if previous.result is None:
+            cause, cure = "may not have been", " If they were, say so with --previous-independent."
         raise InputError(
             "Ohlsson's method would bias the probabilities unless the earlier strata were drawn independently, and "
             f"those of {previous.source.name} {cause}. Use --overlap ernst.{cure}"
         )
-    return wanted or ("ohlsson" if previous.independent else "ernst")
+    can_race = previous.is_race and not settings.is_balanced and settings.psus_per_stratum == 1
+    return wanted or ("ohlsson" if can_race else "ernst")

@@ -6,12 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from stratune.core.arrays import Bools, Floats, Ints
+from stratune.core.errors import InputError
 from stratune.core.jobs import thread_map
 from stratune.core.progress import progress
 from stratune.core.sums import members_of, ratio
 
 NEGLIGIBLE = 1e-12
 """A probability this near to 1 is 1."""
+MOST_PAIRS = 100_000_000
 DRAWS_AT_ONCE = 50
 """Each batch of draws has its own random numbers, so that the number of threads does not matter."""
 
@@ -71,11 +73,19 @@ def random_members(design: AreaDesign) -> list[Ints]:
     return [psus[members] for members in members_of(design.strata[psus])]
 
 
-def joint_probabilities(probabilities: Floats) -> Floats:
-    """π_ij under `draw`, for the random members of one stratum. The diagonal is π_i."""
+def stratum_joints(design: AreaDesign) -> list[tuple[Ints, Floats]]:
+    """For each stratum with several random draws, its random members and their π_ij under `draw`, with π_ii = π_i."""
+    counted = [(members, round(design.probabilities[members].sum())) for members in random_members(design)]
+    if all(n < 2 for _, n in counted):
+        return []
+    if (n_pairs := sum(len(members) ** 2 for members, n in counted if n > 1)) > MOST_PAIRS:
+        raise InputError(
+            f"Independent strata with several PSUs each need {n_pairs:,} joint probabilities, and the limit is "
+            f"{MOST_PAIRS:,}. Form more strata, or use --selection balanced."
+        )
     from stratune.area.kernels.sampford import joint_sampford
 
-    return joint_sampford(probabilities, round(probabilities.sum()))
+    return [(members, joint_sampford(design.probabilities[members], n)) for members, n in counted if n > 1]
 
 
 class Sampler(ABC):

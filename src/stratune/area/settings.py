@@ -3,9 +3,9 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveFloat, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Discriminator, Field, PositiveFloat, Tag, model_validator
 
 from stratune.commands.result import Result
 from stratune.commands.settings import Input, Pairs, Settings, Several, as_pairs
@@ -13,9 +13,18 @@ from stratune.core.errors import InputError, option
 from stratune.core.seeds import SEED_LIMIT
 from stratune.io import ReadOptions
 from stratune.io.options import Accepts
-from stratune.strata.settings import ExistingStrata, MapSettings
+from stratune.strata.problem import Objective
+from stratune.strata.settings import Count, ExistingStrata, MapSettings
 
 OverlapMethod = Literal["ohlsson", "ernst", "independent"]
+Number = TypeVar("Number")
+ByGroup = Annotated[
+    Annotated[Number, Tag("all")] | Annotated[dict[str, Number], Tag("groups")],
+    Discriminator(lambda value: "groups" if isinstance(value, Mapping) else "all"),
+    BeforeValidator(as_pairs),
+    Accepts("float | Mapping[Any, float] | str"),
+]
+"""One number, or one for each group."""
 
 
 class FrameFile(ReadOptions):
@@ -62,14 +71,17 @@ class DesignSettings(MapSettings, ExistingStrata):
     )
     id: str = Field(description="Column that identifies a county.")
     size: str = Field(description="Column of sizes, to which probabilities are proportional.")
-    variables: Several[str] = Field(min_length=1, description="Columns in which each stratum should be alike.")
     other_variables: Several[str] = Field(default=(), description="Further columns whose variance is reported.")
     summed: Several[str] = Field(default=(), description="Variables that are counts, to be summed and not averaged.")
+    averaged: Several[str] = Field(default=(), description="Variables that are means or rates, but look like counts.")
     missing: Literal["error", "group-mean"] = Field(
         default="error", description="What to do when a PSU has no value of a variable."
     )
     psu: str | None = Field(
         default=None, description="Column whose shared values form PSUs. A county without a value is its own PSU."
+    )
+    no_psu: Several[str] | None = Field(
+        default=None, description="Codes in that column which mean none, such as 99999. Usual ones are found unnamed."
     )
     name: Several[str] = Field(default=(), description="Columns that name a PSU. The first that has a value is used.")
     by: Several[str] = Field(default=(), description="Columns whose groups are stratified separately.")
@@ -77,7 +89,24 @@ class DesignSettings(MapSettings, ExistingStrata):
         default=None, description="PSUs of at least this size are selected with certainty."
     )
     self_representing_psus: Several[str] = Field(
-        default=(), description="Codes or names of further PSUs to select with certainty."
+        default=(), description="Further PSUs to select with certainty: codes, names, or a column of yes and no."
+    )
+    total_psus: Count | None = Field(
+        default=None, description="In place of --n-strata, the PSUs in the whole sample. The largest become certain."
+    )
+    psus_per_stratum: int = Field(default=1, ge=1, le=100, description="PSUs to draw from each stratum.")
+    objective: Objective = Field(default="between-psu", description="What the strata minimise.")
+    selection: Literal["balanced", "independent"] = Field(
+        default="balanced", description="Draw the strata together, to hold the variables' totals, or each by itself."
+    )
+    balance: Several[str] = Field(
+        default=(), description="Further columns to balance on: numbers, or categories whose counts are controlled."
+    )
+    domains: Several[str] = Field(
+        default=(), description="Columns for whose categories the variance is reported too; those of --by by default."
+    )
+    draws: int | None = Field(
+        default=None, ge=1, le=1_000_000, description="Trial samples to write, in the table draws; up to a million."
     )
     stratum_size: Pairs[PositiveFloat] | None = Field(
         default=None, description="In place of --n-strata, each class's stratum size, as 'metro=3e6;micro=1e6'."
@@ -92,8 +121,8 @@ class DesignSettings(MapSettings, ExistingStrata):
     min_psu_size: PositiveFloat = Field(default=7500, description="The size that merged PSUs should reach.")
     max_psu_area: PositiveFloat = Field(default=3000, description="The area that merged PSUs may not exceed.")
     merge_within: Several[str] = Field(default=("state",), description="Columns in which merged counties must agree.")
-    sampling_rate: float | None = Field(
-        default=None, gt=0, le=1, description="Overall sampling rate, from which each PSU's rate and workload follow."
+    sampling_rate: ByGroup[Annotated[float, Field(gt=0, le=1)]] | None = Field(
+        default=None, description="Overall sampling rate, or each group's as 'West=0.001;East=0.002'. Workloads follow."
     )
     workload: str | None = Field(
         default=None, description="Column that counts the units to be sampled, such as households; the size by default."
@@ -102,7 +131,13 @@ class DesignSettings(MapSettings, ExistingStrata):
         default=None, description="An earlier design's folder, or a table, whose sample is kept where possible."
     )
     overlap: OverlapMethod | None = Field(
-        default=None, description="How to keep it: ohlsson where that is valid and otherwise ernst, by default."
+        default=None, description="How to keep it: ernst by default, but ohlsson where all strata are independent."
+    )
+    keep_strata: float = Field(
+        default=0,
+        ge=0,
+        le=100,
+        description="How firmly to hold the strata near the earlier ones: 0 not at all, 1 firmly.",
     )
     previous_columns: (
         Annotated[PreviousColumns, BeforeValidator(as_pairs), Accepts("Mapping[str, str] | str")] | None
@@ -128,29 +163,69 @@ class DesignSettings(MapSettings, ExistingStrata):
     def _check_design(self) -> Self:
         dependants = {
             "adjacency": ["adjacency_columns", "area", "min_psu_size", "max_psu_area", "merge_within"],
-            "sampling_rate": ["workload"],
-            "previous": ["overlap", "previous_columns", "previous_independent", "previous_ids"],
+            "psu": ["no_psu"],
+            "previous": ["overlap", "keep_strata", "previous_columns", "previous_independent", "previous_ids"],
         }
         for name, others in dependants.items():
             if getattr(self, name) is None:
                 self.refuse_given(others, f"applies only with {option(name)}.")
         if self.adjacency is not None and self.area is None:
             raise InputError("Merging counties needs --area, the column of land areas.")
+        for names in (self.all_variables, self.by, self.balance, self.domains):
+            if len(set(names)) < len(names):
+                raise InputError(f"The column {max(names, key=names.count)!r} is named twice.")
+        for setting in ("summed", "averaged"):
+            self.refuse_unknown(setting, self.measured, "--variables, --other-variables or --balance")
+        for name in filter(self.is_summed, self.averaged):
+            raise InputError(f"{name} is a count, so it cannot be in --averaged.")
+        self._check_numbers()
+        self._check_draw()
+        return self
+
+    def _check_numbers(self) -> None:
+        """The ways of saying how large the sample is."""
+        if self.sampling_rate is None:
+            self.refuse_given(["workload"], "applies only with --sampling-rate.")
         if not self.by:
             self.refuse_given(["stratum_size"], "applies only with --by.")
         if self.stratum_size is not None:
             self.refuse_given(["n_strata", "start"], "cannot be combined with --stratum-size. Choose one way.")
-        for names in (self.all_variables, self.by):
-            if len(set(names)) < len(names):
-                raise InputError(f"The column {max(names, key=names.count)!r} is named twice.")
-        for name in sorted(set(self.summed) - set(self.all_variables)):
-            raise InputError(f"--summed names {name!r}, which is not in --variables or --other-variables.")
-        return self
+        if self.total_psus is not None:
+            others = ["n_strata", "stratum_size", "strata_per_group", "start"]
+            self.refuse_given(others, "cannot be combined with --total-psus, from which the strata follow.")
+        if self.max_count is not None and self.max_count < self.psus_per_stratum:
+            raise InputError(f"--max-count ({self.max_count}) is below --psus-per-stratum ({self.psus_per_stratum}).")
+
+    def _check_draw(self) -> None:
+        if self.overlap == "ohlsson" and self.psus_per_stratum > 1:
+            raise InputError("Ohlsson's method draws one PSU from each stratum. Use --overlap ernst.")
+        if (
+            self.overlap == "ohlsson"
+            and (self.balance or {"selection"} <= self.model_fields_set)
+            and self.selection == "balanced"
+        ):
+            raise InputError(
+                "Ohlsson's method draws each stratum by itself, so it cannot balance. Use --overlap ernst."
+            )
+        if not self.is_balanced:
+            self.refuse_given(["balance"], "applies only with --selection balanced.")
+        if self.keep_strata:
+            self.refuse_given(["prove"], "cannot be combined with --keep-strata, which adds to the objective.")
+
+    @property
+    def is_balanced(self) -> bool:
+        """Whether the strata are drawn together. Asking for Ohlsson's method asks that they should not be."""
+        return self.selection == "balanced" and self.overlap != "ohlsson"
 
     @property
     def all_variables(self) -> tuple[str, ...]:
         """The design variables, and then the others."""
         return self.variables + self.other_variables
+
+    @property
+    def measured(self) -> tuple[str, ...]:
+        """Those, and the further columns to balance on."""
+        return tuple(dict.fromkeys(self.all_variables + self.balance))
 
     @property
     def previous_is_table(self) -> bool:
@@ -159,8 +234,9 @@ class DesignSettings(MapSettings, ExistingStrata):
         return not (self.previous is None or is_folder or isinstance(self.previous, Result))
 
     def is_summed(self, variable: str) -> bool:
-        """Whether a PSU's value is the sum over its counties, as its size is."""
-        return variable in self.summed or variable.casefold() == self.size.casefold()
+        """Whether a PSU's value is the sum over its counties, as its size, area and workload are."""
+        amounts = [name.casefold() for name in (self.size, self.area, self.workload) if name]
+        return variable in self.summed or variable.casefold() in amounts
 
     def input_paths(self) -> tuple[Path, ...]:
         """The files and folders that the settings name, which saving must not replace."""

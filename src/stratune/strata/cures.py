@@ -16,7 +16,7 @@ from stratune.strata.problem import ROUNDING, Problem, totals, workable_bounds
 from stratune.strata.settings import StrataSettings
 from stratune.strata.solvers.feasibility import balanced, find_quickly
 from stratune.strata.solvers.solving import Effort
-from stratune.strata.units import GroupedPsus, Units
+from stratune.strata.units import GroupedPsus
 
 TOLERANCES = (0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.005, *(percent / 100 for percent in range(1, 101)))
 MOST_UNITS_TRIED = 2_000
@@ -121,7 +121,6 @@ def _without_oversized(layout: GroupedPsus, plans: list[GroupProblem], options: 
     kept = np.delete(np.arange(len(units.ids)), removed)
     if not (0 < len(removed) <= MOST_NAMES and len(kept)) or getattr(options, "start", None):
         return
-    groups = None if units.groups is None else units.groups[kept]
-    rest = Units(units.ids[kept], units.sizes[kept], units.values[kept], units.variables, groups)
+    rest = replace(units.keeping(kept), marks={})
     if _all_work(GroupedPsus(rest), options):
         yield f"making PSU {listing(units.ids[removed], MOST_NAMES)} self-representing, outside these strata"

@@ -33,7 +33,9 @@ def read_units(settings: FrameSettings) -> tuple[Units, Table]:
         for name in settings.marking_columns
         if name in whole or table.has(name)
     }
-    return Units(ids, sizes, tuple(_variable(table, name, ids, settings) for name in settings.variables), groups, marks), table
+    return Units(
+        ids, sizes, tuple(_variable(table, name, ids, settings) for name in settings.variables), groups, marks
+    ), table
 
 
 def _variable(table: Table, name: str, ids: pl.Series, settings: FrameSettings) -> Variable:

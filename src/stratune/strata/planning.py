@@ -72,7 +72,7 @@ def unit_labels(labels: Ints, unit_of: Ints) -> Ints:
 def weighted_points(layout: GroupedPsus, options: StrataSettings) -> Floats:
     """The standardised values, scaled so that plain sums of squares carry the variables' weights."""
     widths = [len(variable.labels) for variable in layout.units.variables]
-    return layout.scores * np.repeat(np.sqrt(options.weights), widths)
+    return np.asarray(layout.scores * np.repeat(np.sqrt(options.weights), widths))
 
 
 def _strata_counts(layout: GroupedPsus, options: StrataSettings, started: Ints | None) -> Ints:

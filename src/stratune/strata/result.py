@@ -14,6 +14,10 @@ from stratune.core.errors import InputError
 from stratune.strata import report as drawing
 
 OBJECTIVE_NAMES = {"trace-w": "Trace(W)", "between-psu": "The between-PSU variance"}
+OBJECTIVE_MEANINGS = {
+    "trace-w": "Trace(W) is the sum of squares within strata, in standard deviations; lower is better.",
+    "between-psu": "That variance is summed over the variables, each in standard deviations; lower is better.",
+}
 
 
 class DrawnStrata(Result):
@@ -105,6 +109,7 @@ def quality_sentences(summary: Mapping[str, Any]) -> list[str]:
     """The objective's value, what is proven about it, and whether the solver was cut short."""
     name = OBJECTIVE_NAMES[summary["objective"]]
     weighted = ", with the variables' weights," if summary["settings"]["variable_weights"] else ""
+    meaning = OBJECTIVE_MEANINGS[summary["objective"]]
     sentences = [f"{name}{weighted} is {summary['objective_value']:,.7g}, by {summary['method']}."]
     if summary["optimal"]:
         sentences.append("That is proven optimal.")
@@ -113,7 +118,7 @@ def quality_sentences(summary: Mapping[str, Any]) -> list[str]:
         sentences.append(f"It is proven that no strata score below {bound}, a gap of {100 * summary['gap']:.3g}%.")
     if summary["stop_reason"] == "interrupted":
         sentences.append("The run was interrupted, and this is the best that it had found.")
-    return sentences
+    return [*sentences, meaning]
 
 
 def _rounded_down(bound: float) -> str:

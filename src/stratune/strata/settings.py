@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import polars as pl
 from pydantic import (
@@ -63,6 +63,9 @@ VariableWeights = Annotated[
 class StrataSettings(Settings):
     """How many strata to form, under which constraints, and by which method."""
 
+    search_work: ClassVar[float] = 1.0
+    """The share of the search's usual work, which `plan` lowers to sketch its curve."""
+
     variables: Several[str] = Field(
         min_length=1, description="Columns in which each stratum should be alike: numbers, or words for categories."
     )
@@ -95,10 +98,13 @@ class StrataSettings(Settings):
     )
     objective: Objective = Field(default="trace-w", description="What to minimise.")
     variable_weights: VariableWeights | None = Field(
-        default=None, description="A weight for each variable's sum of squares, in order or as 'income=2'; 1 by default."
+        default=None,
+        description="A weight for each variable's sum of squares, in order or as 'income=2'; 1 by default.",
     )
     method: Method = Field(default="search", description="The solver.")
-    restarts: PositiveInt = Field(default=10, le=10_000, description="Fresh starts of pseudo-assignment or friedman-rubin, up to 10,000.")
+    restarts: PositiveInt = Field(
+        default=10, le=10_000, description="Fresh starts of pseudo-assignment or friedman-rubin, up to 10,000."
+    )
     stop_rule: StopRule = Field(
         default="trace-w", description="The figure whose repetition ends a run of pseudo-assignment."
     )
@@ -121,9 +127,8 @@ class StrataSettings(Settings):
         if isinstance(self.variable_weights, dict):
             self.refuse_unknown("variable_weights", self.variables, "--variables")
         if len(self.weights) != len(self.variables):
-            raise InputError(
-                f"--variable-weights needs one weight for each of {listing(self.variables)}, and has {len(self.weights)}."
-            )
+            names = listing(self.variables)
+            raise InputError(f"--variable-weights needs one weight for each of {names}, and has {len(self.weights)}.")
         if not any(self.weights):
             raise InputError("--variable-weights needs a weight above 0.")
         if self.method == "search":
@@ -136,7 +141,9 @@ class StrataSettings(Settings):
         """Refuse a setting that names a column which has no such role."""
         for name in getattr(self, setting):
             if name not in known:
-                raise InputError(f"{option(setting)} names {name!r}, which is not in {where}. {suggestion(name, known)}")
+                raise InputError(
+                    f"{option(setting)} names {name!r}, which is not in {where}. {suggestion(name, known)}"
+                )
 
     @property
     def measured(self) -> tuple[str, ...]:

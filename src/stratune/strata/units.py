@@ -78,7 +78,9 @@ class GroupedPsus:
         self.values = units.values[self.order]
         self.edges = np.concatenate([[0], np.cumsum(np.bincount(self.group))])
         self.rows = [slice(*ends) for ends in pairwise(self.edges.tolist())]
-        self.scores = np.hstack([standardise(one.values[self.order], self.group, as_one=True) for one in units.variables])
+        self.scores = np.hstack(
+            [standardise(one.values[self.order], self.group, as_one=True) for one in units.variables]
+        )
 
     @cached_property
     def keys(self) -> pl.DataFrame | None:

@@ -1,4 +1,4 @@
-"""_NestedReadOptions all the tables that a design names."""
+"""Reading all the tables that a design names."""
 
 from typing import NamedTuple
 
@@ -10,6 +10,10 @@ from stratune.core.arrays import Ints
 from stratune.core.errors import InputError, listing
 from stratune.core.matching import ABSENT, positions
 from stratune.io import ReadOptions, Table, read_table
+
+Inputs = dict[str, Table]
+"""Each table by its role."""
+CENSUS_COLUMNS = ["County GEOID", "Neighbor GEOID"]
 
 
 class _NestedReadOptions(ReadOptions):
@@ -28,7 +32,7 @@ def frame_roles(settings: DesignSettings) -> dict[str, FrameFile]:
     return {"frame" if number == 1 else f"frame_{number}": file for number, file in enumerate(settings.frame, 1)}
 
 
-def read_inputs(settings: DesignSettings) -> dict[str, Table]:
+def read_inputs(settings: DesignSettings) -> Inputs:
     """Each table by its role. An earlier design is among them only if it is a plain table."""
     files = frame_roles(settings)
     sources = {role: file.file for role, file in files.items()} | {"adjacency": settings.adjacency}
@@ -39,7 +43,7 @@ def read_inputs(settings: DesignSettings) -> dict[str, Table]:
         for name, given in settings
         if name in ReadOptions.model_fields
     }
-    columns = [settings.id, settings.size, settings.psu, *settings.all_variables, *settings.by]
+    columns = [settings.id, settings.size, settings.psu, *settings.measured, *settings.by, *settings.domains]
     columns += [file.code for file in settings.frame]
     columns += [name for _, name in settings.previous_columns or ()]
     options = _NestedReadOptions(roles=list(sources), columns=tuple(filter(None, columns)), **entries)
@@ -55,7 +59,8 @@ class Borders(NamedTuple):
 
 def read_borders(frame: CountyFrame, adjacency: Table, settings: DesignSettings) -> Borders:
     """The pairs of different counties of the frame that are neighbours."""
-    columns = settings.adjacency_columns or adjacency.frame.columns
+    is_census = all(map(adjacency.has, CENSUS_COLUMNS))
+    columns = settings.adjacency_columns or (CENSUS_COLUMNS if is_census else adjacency.frame.columns)
     if len(columns) != 2:
         raise InputError(
             f"{adjacency.name} has the columns {listing(columns)}. Name the two that hold a county's id and its "

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 import polars as pl
@@ -12,7 +15,9 @@ from stratune.core.errors import InputError, listing, suggestion
 from stratune.core.labels import whole_if_all
 from stratune.core.matching import ABSENT, positions
 from stratune.io import Table, unit_ids
+from stratune.strata.variables import holds_words
 
+SURPLUS = "not in the frame"
 CENSUS_PREFIX = r"^\d{3}[0-9A-Z]{4}US"
 """What a Census Bureau GEO_ID has before the code, as in 0500000US01001."""
 
@@ -67,7 +72,7 @@ class CountyFrame:
         codes = codes.extend_constant(None, 1).gather(part.rows).fill_null(pl.lit(otherwise, pl.String)).alias(name)
         if not allow_missing:
             self._refuse(codes.is_null().to_numpy(), name, "has no value")
-        self.used.setdefault(name, codes)
+        self.used[name] = codes
         return codes
 
     def numbers(self, name: str, *, allow_missing: bool = False) -> Floats:
@@ -85,10 +90,53 @@ class CountyFrame:
         self._refuse(numbers < 0, name, "is negative")
         return numbers
 
+    def holds_words(self, name: str) -> bool:
+        """Whether a column is plainly one of categories."""
+        part, column = self._holder(name)
+        return holds_words(
+            partial(part.table.numbers, column, allow_missing=True),
+            partial(part.table.codes, column, allow_missing=True),
+        )
+
+    def failed_join(self, name: str, counties: Bools) -> str:
+        """If some of these counties lack a column because their codes are not in its file, say so with the cure."""
+        part = self._holder(name)[0]
+        if not (counties & (part.rows == ABSENT)).any():
+            return ""
+        file, codes = part.table.name, self.codes(part.options.on or self.id, allow_missing=True)
+        lacking = codes.filter(counties & (part.rows == ABSENT)).fill_null("(none)").unique().sort()
+        surplus = [code for source, code, problem in self.unjoined if (source, problem) == (file, SURPLUS)]
+        left_over = f", whose own codes {listing(surplus)} match nothing in the frame" if surplus else ""
+        return (
+            f"The codes {listing(lacking)} failed to join: they are not in {file}{left_over}. Give each area the same "
+            "code in both files, or add its row."
+        )
+
+    @property
+    def warnings(self) -> list[str]:
+        """A sentence for each file and direction in which codes failed to join."""
+        return [
+            f"In the join with {file}, these codes are {problem} (see the table unjoined): "
+            f"{listing(code for _, code, _ in failures)}."
+            for (file, problem), failures in groupby(self.unjoined, itemgetter(0, 2))
+        ]
+
+    def joined(self) -> pl.DataFrame:
+        """The columns that were used, as they were understood, and then the others. The first file keeps a name."""
+        columns = dict(self.used)
+        for number, part in enumerate(self.parts, 1):
+            used = {part.table.column(name) for name in self.used if part.column(name)} | part.hidden
+            for column in part.table.tidied():
+                if column.name not in used:
+                    name = column.name if column.name not in columns else f"{column.name}_{number}"
+                    columns.setdefault(name, column.extend_constant(None, 1).gather(part.rows))
+        return pl.DataFrame(columns)
+
     def _refuse(self, bad: Bools, name: str, problem: str) -> None:
         if bad.any():
             file = self._holder(name)[0].table.name
-            raise InputError(f"{file}: {name} {problem} for {self.id} {listing(self.ids.filter(bad))}.")
+            counties, cause = listing(self.ids.filter(bad)), self.failed_join(name, bad)
+            raise InputError(f"{file}: {name} {problem} for {self.id} {counties}. {cause}".strip())
 
     def _holder(self, name: str) -> tuple[Part, str]:
         holders = [(part, column) for part in self.parts if (column := part.column(name))]
@@ -111,11 +159,13 @@ class CountyFrame:
     def _join(self, table: Table, options: FrameFile) -> None:
         wanted = self.codes(options.on or self.id, allow_missing=True)
         codes = _plain(table, table.codes(options.code or wanted.name))
+        earlier, column = self._holder(wanted.name) if options.on else (self.parts[0], self.parts[0].options.code)
+        table.compare_labels(codes.name, earlier.table, column or self.id)
         rows = positions(wanted, "the frame", codes, table.name)
         lacking = wanted.filter(rows == ABSENT).drop_nulls().unique().sort()
         surplus = codes.filter(~np.isin(np.arange(len(codes)), rows)).sort()
         self.unjoined += [(table.name, code, "not in the file") for code in lacking]
-        self.unjoined += [(table.name, code, "not in the frame") for code in surplus]
+        self.unjoined += [(table.name, code, SURPLUS) for code in surplus]
         self._add(table, rows, options, [codes.name])
 
 

@@ -1,14 +1,14 @@
 """Reading and checking the earlier design, from its folder or from a plain table."""
 
-import hashlib
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from stratune.area.psus import psu_codes
+from stratune.area.psus import psu_codes, yes_or_no
 from stratune.area.result import DesignResult
-from stratune.area.selection import AreaDesign
+from stratune.area.saved import design_provenance, saved_sampler
+from stratune.area.selection import AreaDesign, IndependentDraw, Sampler
 from stratune.area.settings import DesignSettings, PreviousColumns
 from stratune.commands.command import Provenance
 from stratune.core.arrays import Bools, Floats, Ints
@@ -17,7 +17,6 @@ from stratune.core.labels import encode, look_up
 from stratune.core.matching import find_codes
 from stratune.io import Table
 
-YES, NO = ["1", "1.0", "true", "t", "yes", "y"], ["0", "0.0", "false", "f", "no", "n"]
 NOISE = 1e-6
 """An error in a stratum's sum of probabilities that is not worth a word."""
 MOST_ROUNDING = 1e-3
@@ -40,6 +39,21 @@ class Previous:
     generation: int
     """The number of redesigns known to have led to it."""
     warnings: list[str]
+    result: DesignResult | None = None
+
+    @property
+    def names(self) -> pl.Series | None:
+        """The names of its PSUs, if it has them."""
+        return None if self.result is None else self.result.psus.sort("psu").get_column("name", default=None)
+
+    @property
+    def is_race(self) -> bool:
+        """Whether each stratum drew one PSU, by itself."""
+        return self.independent and self.design.sample_counts.max() == 1
+
+    def sampler(self) -> Sampler:
+        """Draws as the earlier design did. Nothing is known of other software's draw but its probabilities."""
+        return IndependentDraw(self.design) if self.result is None else saved_sampler(self.result)
 
 
 def read_previous(settings: DesignSettings, table: Table | None) -> Previous:
@@ -64,13 +78,12 @@ def read_previous(settings: DesignSettings, table: Table | None) -> Previous:
 
 def _from_result(source: DesignResult, settings: DesignSettings) -> Previous:
     psus, members = source.psus.sort("psu"), source.members.select(id=pl.first(), psu="psu").sort("id")
-    rows = members.join(psus.select("psu", "stratum", "probability", "selected"), "psu", maintain_order="left")
-    read = Provenance("the previous design", None, hashlib.sha256(rows.write_csv().encode()).hexdigest(), ())
+    read = design_provenance(source, "the previous design")
     names, selected = psus["stratum"].cast(pl.String), psus["selected"].to_numpy()
     design, warnings = _whole_design(read.name, names, psus["probability"].to_numpy(), selected)
     counties, psu_of = _current_ids(members["id"], settings), look_up(members.select("psu"), psus.select("psu"))
     history = source.independent_strata, source.generation
-    return Previous(read, psus["psu"], names, design, selected, counties, psu_of, *history, warnings)
+    return Previous(read, psus["psu"], names, design, selected, counties, psu_of, *history, warnings, source)
 
 
 def _from_table(table: Table, columns: PreviousColumns, settings: DesignSettings) -> Previous:
@@ -81,7 +94,7 @@ def _from_table(table: Table, columns: PreviousColumns, settings: DesignSettings
     codes = psu_codes(table.codes(columns.psu, allow_missing=True), ids)
     psu_of = encode(codes.to_frame())[0]
     firsts = np.unique(psu_of, return_index=True)[1]
-    names, probabilities, selected = _outcomes(table, columns, psu_of, firsts)
+    names, probabilities, selected = _outcomes(table, columns, ids, psu_of)
     design, warnings = _whole_design(table.name, names, probabilities, selected)
     if columns.id is None:
         settings.refuse_given(["previous_ids"], f"applies only when {table.name} lists counties.")
@@ -99,14 +112,15 @@ def _whole_design(
     )[1]
     warnings = _check_strata(source, AreaDesign(strata, probabilities), selected, names)
     sums = np.bincount(strata, probabilities)
-    return AreaDesign(strata, probabilities / np.where(sums > 0, sums, 1)[strata]), warnings
+    divisors = np.where(sums > 0, sums / np.maximum(np.rint(sums), 1), 1)
+    return AreaDesign(strata, np.minimum(probabilities / divisors[strata], 1)), warnings
 
 
-def _outcomes(table: Table, columns: PreviousColumns, psu_of: Ints, firsts: Ints) -> tuple[pl.Series, Floats, Bools]:
+def _outcomes(table: Table, columns: PreviousColumns, ids: pl.Series, psu_of: Ints) -> tuple[pl.Series, Floats, Bools]:
     """Each PSU's stratum code, its probability and whether it was selected."""
-    probabilities = table.numbers(columns.probability)
+    firsts, probabilities = np.unique(psu_of, return_index=True)[1], table.numbers(columns.probability)
     table.refuse((probabilities < 0) | (probabilities > 1), columns.probability, "is not from 0 to 1")
-    selected = _marks(table, columns.selected)
+    selected = yes_or_no(table.codes(columns.selected, allow_missing=True), ids)
     table.refuse(selected & (probabilities == 0), columns.probability, "is 0 for a selected PSU")
     names = table.codes(columns.stratum, allow_missing=True)
     is_drawn = (probabilities > 0) & (probabilities < 1)
@@ -119,37 +133,32 @@ def _outcomes(table: Table, columns: PreviousColumns, psu_of: Ints, firsts: Ints
     return names.gather(firsts), probabilities[firsts], selected[firsts]
 
 
-def _marks(table: Table, column: str) -> Bools:
-    marks = table.codes(column, allow_missing=True).str.to_lowercase().fill_null("no")
-    table.refuse(~marks.is_in(YES + NO).to_numpy(), column, "is neither yes nor no", "Write 1 or 0, or true or false.")
-    return marks.is_in(YES).to_numpy()
-
-
 def _check_strata(source: str, design: AreaDesign, selected: Bools, names: pl.Series) -> list[str]:
-    """Refuse anything but a whole design with one PSU per stratum.
+    """Refuse anything but a whole design with a fixed number of PSUs in each stratum.
 
     A list without some unselected PSUs would let the old sample steer the plan, and bias the new probabilities.
     """
     sums = np.bincount(design.strata, design.probabilities)
     names = names.gather(np.unique(design.strata, return_index=True)[1])
-    errors = np.where(sums > 0, np.abs(sums - 1), 0)
+    wanted = np.maximum(np.rint(sums), sums > 0)
+    errors = np.abs(sums - wanted)
     allowed = np.clip(np.bincount(design.strata) * _rounding(design.probabilities), NOISE, MOST_ROUNDING)
     if len(bad := np.flatnonzero(errors > allowed).tolist()):
         raise InputError(
-            f"{source}: the probabilities of a stratum must add up to 1, and do not in stratum "
+            f"{source}: the probabilities of a stratum must add up to the number drawn there, and do not in stratum "
             f"{listing(f'{names[h]} ({sums[h]:.6g})' for h in bad)}. List every PSU of the earlier design, selected "
             "or not, with unrounded probabilities and a code for each stratum that no other has."
         )
     counts = np.bincount(design.strata[selected], minlength=len(sums))
-    if len(bad := np.flatnonzero(counts != (sums > 0)).tolist()):
+    if len(bad := np.flatnonzero(counts != wanted).tolist()):
         raise InputError(
-            f"{source}: each stratum needs exactly one selected PSU, but the count differs in stratum "
-            f"{listing(f'{names[h]} ({counts[h]})' for h in bad)}."
+            f"{source}: a stratum needs as many selected PSUs as its probabilities add up to, and has not in stratum "
+            f"{listing(f'{names[h]} ({counts[h]} for {wanted[h]:g})' for h in bad)}."
         )
     if errors.max() <= NOISE:
         return []
     return [
-        f"The probabilities in {source} are rounded, and were scaled by up to {errors.max():.1g} to add up to 1. The "
+        f"The probabilities in {source} are rounded, and were scaled by up to {errors.max():.1g} to a whole sum. The "
         "new ones are only as exact as they are, so give all their digits if you can."
     ]
 

@@ -83,7 +83,7 @@ def add_up_clusters(walk: Walk) -> None:
 
 @kernel(_nrt=False)
 def settle(walk: Walk, n_undecided: int) -> int:
-    """Take out the edges that are decided, and count the rest. A cluster that is sure of a PSU gives way to its halves."""
+    """Take out the decided edges, and count the rest. A cluster that is sure of a PSU gives way to its halves."""
     counts, undecided, place = walk.counts, walk.undecided, 0
     while place < n_undecided:
         edge = undecided[place]
