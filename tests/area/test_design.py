@@ -29,7 +29,7 @@ def test_counties_roll_up_to_psus_with_probabilities_proportional_to_size(run):
 
 
 def test_the_variance_is_the_formula_worked_by_hand(run):
-    row = run().variance.row(0, named=True)
+    row = run(selection="independent").variance.row(0, named=True)
     variance = 70 * 30 * 1 + 40 * 60 * 4 + (80 * 15 * 4 + 80 * 5 * 4 + 15 * 5 * 16)
     assert (row["total"], row["variance"]) == pytest.approx((22_530, variance))
     assert row["cv"] == pytest.approx(variance**0.5 / 22_530)
@@ -102,7 +102,7 @@ def test_the_solvers_options_apply_to_psus(run, counties):
 def test_missing_values_are_skipped_refused_or_imputed(run, counties):
     skipping = run(frame=changed(counties, "income", ["03"], None))
     assert by_psu(skipping, "income")["M2"] == 34
-    assert "skips: 03" in skipping.warnings[0]
+    assert "other counties: 03" in skipping.warnings[0]
     frame = changed(counties, "income", ["10"], None)
     with pytest.raises(InputError, match=r"no value in any county of PSU 10.*group-mean"):
         run(frame=frame)
@@ -166,7 +166,7 @@ def test_a_saved_design_loads_whole_and_is_not_overwritten(run, tmp_path, format
         ({"summed": "people"}, "not in `variables`"),
         ({"other_variables": "income"}, "named twice"),
         ({"stratum_size": "N=100"}, "Choose one way"),
-        ({"stratum_size": "N=100", "n_strata": None}, "one size for S, and has none"),
+        ({"stratum_size": "N=100", "n_strata": None}, "one value for S, and has none"),
         ({"stratum_size": "N=100;S=100;W=1", "n_strata": None}, "which no group has"),
         ({"seed": 10**15}, "`seed` cannot be"),
     ],

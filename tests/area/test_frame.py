@@ -14,7 +14,7 @@ def test_files_join_on_their_codes_as_the_census_bureau_writes_them(run, countie
         {"file": incomes, "code": "GEO_ID", "rename": {"B19013": "income"}},
         {"file": metros, "code": "a+b"},
     ]
-    assert_frame_equal(run(frame=files).psus, run().psus)
+    assert_frame_equal(run(frame=files).psus.drop("a", "b"), run().psus)
 
 
 def test_codes_that_lost_their_zeros_still_join(run, counties):

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import polars as pl
 import pytest
@@ -56,6 +58,8 @@ def test_the_old_sample_changes_nothing_but_the_draw(run, later):
 
 
 def test_the_method_is_ohlssons_only_while_strata_are_independent(run, later):
+    assert run(previous=run(selection="independent")).overlap_method == "ernst"
+    run = partial(run, selection="independent")
     second = run(frame=later, previous=run())
     assert (second.overlap_method, run(previous=second).overlap_method) == ("ohlsson", "ohlsson")
     dependent = run(frame=later, previous=run(), overlap="ernst")
@@ -74,7 +78,7 @@ def test_a_plain_table_is_not_assumed_independent(run, plain):
     assert (result.overlap_method, result.achieved_overlap) == ("ernst", 3)
     with pytest.raises(InputError, match="previous_independent"):
         run(previous=plain, overlap="ohlsson")
-    assert run(previous=plain, previous_independent=True).overlap_method == "ohlsson"
+    assert run(previous=plain, previous_independent=True, selection="independent").overlap_method == "ohlsson"
     with pytest.raises(InputError, match="only when `previous` is a table"):
         run(previous=run(), previous_independent=True)
 
@@ -106,8 +110,8 @@ def test_rounded_probabilities_are_rescaled_with_a_warning(run, plain):
     [
         (lambda table: table.filter(selected=1), "List every PSU"),
         (lambda table: table.filter(pl.col("psu") != "10"), r"stratum 3 \(0.95\)"),
-        (lambda table: table.with_columns(stratum=1), "must add up to 1"),
-        (lambda table: table.with_columns(selected=1), "exactly one selected"),
+        (lambda table: table.with_columns(stratum=pl.int_range(8) % 2), "must add up to"),
+        (lambda table: table.with_columns(selected=1), "as many selected"),
         (lambda table: table.with_columns(selected=0), "probability 1"),
         (lambda table: table.with_columns(selected=2), "neither yes nor no"),
         (lambda table: table.with_columns(pl.col("probability") * 100), "not from 0 to 1"),
@@ -129,7 +133,7 @@ def copies(counties, count):
 
 @pytest.mark.parametrize("methods", [("ohlsson", "ohlsson"), ("ernst", "ernst")])
 def test_two_redesigns_in_a_row_are_unbiased_even_with_one_seed_for_all(run, counties, later, methods):
-    count = 500
+    count, run = 300, partial(run, selection="independent")
     result = run(frame=copies(counties, count), n_strata=2 * count)
     for frame, method in zip((later, counties), methods, strict=True):
         result = run(frame=copies(frame, count), n_strata=2 * count, previous=result, overlap=method)

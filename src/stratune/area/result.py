@@ -71,7 +71,6 @@ class DesignResult(DrawnStrata):
     ) -> tuple[dict[str, pl.DataFrame], dict[str, Any]]:
         """Format 1 drew each stratum by itself, and had no trial draws, replicates or systematic baseline."""
         summary |= {"selection": "independent", "categorical": [], "n_trials": 0}
-        summary["settings"] |= {"selection": "independent", "psus_per_stratum": 1, "balance": [], "keep_strata": 0}
         if "previous_psus" in tables:
             psus = tables["psus"]
             status = statuses(psus["selected"].to_numpy(), (psus["selected"] & (psus["previous_share"] > 0)).to_numpy())
@@ -125,8 +124,8 @@ class DesignResult(DrawnStrata):
             else:
                 sentences.append(
                     f"{rows.height - misses['now']:,} of the {rows.height:,} categories of {column} have their "
-                    f"expected number of PSUs, rounded up or down. In trial draws {misses['share']:.1%} had, and the largest "
-                    f"miss was {misses['worst']:.1f} PSUs."
+                    f"expected number of PSUs, rounded up or down. In trial draws "
+                    f"{misses['share']:.1%} had, and the largest miss was {misses['worst']:.1f} PSUs."
                 )
         return sentences
 

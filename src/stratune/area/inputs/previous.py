@@ -96,6 +96,11 @@ def _from_table(table: Table, columns: PreviousColumns, settings: DesignSettings
     firsts = np.unique(psu_of, return_index=True)[1]
     names, probabilities, selected = _outcomes(table, columns, ids, psu_of)
     design, warnings = _whole_design(table.name, names, probabilities, selected)
+    if (n_several := (design.sample_counts > 1).sum()) > 0:
+        warnings.append(
+            f"{table.name} has several selected PSUs in {n_several:,} of its strata. If its strata are only numbered "
+            'within regions, name both columns, as in --previous-columns "stratum=region+stratum": more is then kept.'
+        )
     if columns.id is None:
         settings.refuse_given(["previous_ids"], f"applies only when {table.name} lists counties.")
     counties, history = _current_ids(ids, settings) if columns.id else None, (settings.previous_independent, 0)
