@@ -2,6 +2,7 @@ import json
 import os
 import re
 import shutil
+import subprocess
 
 import numpy as np
 import polars as pl
@@ -58,6 +59,20 @@ def redesign(town_settings):
 
 
 @pytest.fixture(scope="session")
+def survey():
+    """Four areas of 30 units, with one wild report, and an area of two units."""
+    rng = np.random.default_rng(0)
+    areas = [*np.repeat(["North", "South", "East", HOSTILE], 30), "Hamlet", "Hamlet"]
+    units = pl.DataFrame({"unit": [f"secret{number}" for number in range(122)], "industry": "Mining", "area": areas})
+    units = units.with_columns(weight=np.append(rng.choice([2.0, 8.0], 120), [2.0, 2.0]))
+    jobs = rng.integers(100, 200, 122) + rng.integers(-5, 6, (3, 122))
+    jobs[:, 60:90] //= 2
+    jobs[1, 100], jobs[:, 120] = 76543, 612
+    sample = pl.concat(units.with_columns(period=period, jobs=values) for period, values in enumerate(jobs))
+    return sample, sample.group_by("industry", "area", "period").agg((pl.col("jobs") * pl.col("weight")).sum())
+
+
+@pytest.fixture(scope="session")
 def browser():
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if not chromium and not os.environ.get("CI"):
@@ -100,6 +115,20 @@ def visit(browser, saved_page):
     yield open_page
     context.close()
     assert troubles == []
+
+
+@pytest.fixture(scope="session")
+def printed():
+    """The text of each sheet of a page's PDF."""
+    if not shutil.which("pdftotext") and not os.environ.get("CI"):
+        pytest.skip("pdftotext is not on the PATH")
+
+    def sheets(page):
+        command = ["pdftotext", "-layout", "-", "-"]
+        text = subprocess.run(command, input=page.pdf(format="A4"), capture_output=True, check=True).stdout
+        return text.decode().split("\f")[:-1]
+
+    return sheets
 
 
 @pytest.fixture(scope="session")

@@ -44,7 +44,8 @@ function searchBox({ labels, others, tag, show, listsAll }) {
     input.setAttribute("aria-expanded", matches.length > 0);
     byId("all").hidden = matches.length <= most;
     const cut = matches.length > most ? ` The first ${count(most)} are listed: type more, or` : "";
-    byId("status").textContent = `${count(matches.length)} ${matches.length === 1 ? "match" : "matches"}.${cut}`;
+    const noun = !input.value.trim() ? "in all" : matches.length === 1 ? "match" : "matches";
+    byId("status").textContent = `${count(matches.length)} ${noun}.${cut}`;
   }
 
   function highlight(place) {

@@ -54,6 +54,7 @@ function show(entry, variable, period) {
   if (withheld) facts.push(element("p", `${withheld < rows.length ? "Some of these figures are withheld." : "These figures are withheld."} ${data.withheld}`, { class: "warning" }));
   if (entry != null && !rows.length) facts.push(element("p", `There is no estimate of ${name} here.`));
   if (marked in periods) facts.push(element("p", `${periods[marked]} is marked.`, { class: "note" }));
+  byId("picker").classList.toggle("idle", !entry && !byId("search").value);
   byId("chosen").textContent = entries.label[entry] ?? "";
   byId("facts").replaceChildren(...facts);
   drawCharts(rows, name);
