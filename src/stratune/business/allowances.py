@@ -1,7 +1,8 @@
 """What half samples cannot see of an estimate's error, put into further replicates.
 
 Each cell gets a target for the squared error of its level and of its change. What Fay's replicates lack of those is
-made up by k more, which are independent between cells. Every figure then has one error, in whatever table it stands.
+made up by k more, which are independent between cells. One last replicate holds the bias that cells share. Every
+figure then has one error, in whatever table it stands.
 """
 
 from collections.abc import Callable
@@ -9,12 +10,15 @@ from collections.abc import Callable
 import numpy as np
 
 from stratune.business.estimators.protocol import Estimates
+from stratune.business.estimators.reconciliation import restored
 from stratune.business.extremes import capped
 from stratune.business.links import expected_noise
 from stratune.business.pairs import MatchedPairs
 from stratune.business.replicates import GAMMA, ReplicateEstimates
 from stratune.core.arrays import Floats, Ints
 from stratune.core.sums import add_up, ratio
+
+SHARED_EVIDENCE = 2.0
 
 
 def with_allowances(
@@ -31,12 +35,24 @@ def with_allowances(
     level, change = missed.cumsum(axis=0), missed
     if unseen:
         level, change = level + unseen[0], change + unseen[1]
+    shared = np.zeros(pairs.shape)
     if design is not own:
+        shared = _shared_bias(np.nan_to_num(design.full - own.full), pairs)
         expected, domain = expected_noise(pairs) * estimates.before**2, pairs.layout.domain
         level = level + _shortfall(own, design, expected.cumsum(axis=0), domain, np.nan_to_num)
         change = change + _shortfall(own, design, expected, domain, _changes)
-    extra = _deviations(level, change, _changes(design.replicates - design.full)) * GAMMA * np.sqrt(own.size)
+    extra = np.concatenate([_deviations(level, change, _changes(design.replicates - design.full)), shared[None]])
+    extra *= GAMMA * np.sqrt(own.size)
     return own._replace(replicates=np.concatenate([own.replicates, own.full + extra]))
+
+
+def _shared_bias(gaps: Floats, pairs: MatchedPairs) -> Floats:
+    """The part of the gaps to the design-weighted levels that many cells share. No one cell is evidence of it."""
+    layout, shares = pairs.layout, np.sqrt(expected_noise(pairs)[1]) * np.nan_to_num(pairs.benchmark)
+    stages = [
+        (sets, SHARED_EVIDENCE) for sets in (*(layout.columns[name] for name in layout.fitted_by), 0 * layout.domain)
+    ]
+    return np.vstack([restored(gap[None], gap**2, shares, stages) for gap in gaps])
 
 
 def _changes(levels: Floats) -> Floats:

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from stratune.business.layout import CellLayout
 from stratune.business.pairs import MatchedPairs
 from stratune.core.arrays import Bools, Floats, Ints
-from stratune.core.sums import lagged, ratio
+from stratune.core.sums import add_up, lagged, ratio
 
 VARIANCE_POWER = 1.5
 """A residual's variance is taken to grow as this power of the unit's size: between counting noise and pure scaling."""
@@ -19,15 +20,13 @@ def link_residuals(pairs: MatchedPairs, weights: Floats, sets: Ints) -> Floats:
 
 
 class Links(NamedTuple):
-    """Tables by period and cell, and each pair's influence."""
+    """Tables by period and cell."""
 
     link: Floats
     source: Ints
     """0 for the cell's own units or, for want of them, 1 for its parent's, 2 its domain's and 3 all units."""
     atypical_previous: Floats
     atypical_current: Floats
-    influence: Floats
-    """w r / Σ w y_{t−1}: how far the pair moves its cell's link."""
 
     def advance(self, level: Floats, period: int) -> Floats:
         """Y_t = (Y_{t−1} − Σ_atypical y_{t−1}) R_t + Σ_atypical y_t."""
@@ -45,19 +44,24 @@ def cell_links(pairs: MatchedPairs, weights: Floats, atypical: Bools, factors: F
     """Link each cell by its typical units."""
     typical = np.where(atypical, 0.0, weights)
     current, previous = pairs.sums(factors * typical * pairs.current), pairs.sums(factors * typical * pairs.previous)
-    link = ratio(current, previous, np.nan)
-    source = np.zeros(pairs.shape, dtype=np.int64)
-    for wider in (pairs.layout.parent, pairs.layout.domain, np.zeros_like(pairs.layout.domain)):
-        for period in np.flatnonzero(np.isnan(link[1:]).any(axis=1)) + 1:
-            wanting = np.isnan(link[period])
-            pooled = ratio(np.bincount(wider, current[period]), np.bincount(wider, previous[period]), np.nan)
-            link[period, wanting] = pooled[wider[wanting]]
-            source[period] += wanting
-    link[1:][np.isnan(link[1:])] = 1.0  # every unit of the period is atypical, so only their own change is known
-    own = pairs.current - link.take(pairs.slot) * pairs.previous
-    influence = ratio(typical * own, previous.take(pairs.slot), 0.0)
+    link, source = np.full(pairs.shape, np.nan), np.zeros(pairs.shape, dtype=np.int64)
+    for period in range(1, len(link)):
+        link[period], source[period] = pooled_links(current[period, None], previous[period, None], pairs.layout)
     rows = np.flatnonzero(atypical)
-    return Links(link, source, pairs.sums(pairs.previous[rows], rows), pairs.sums(pairs.current[rows], rows), influence)
+    return Links(link, source, pairs.sums(pairs.previous[rows], rows), pairs.sums(pairs.current[rows], rows))
+
+
+def pooled_links(current: Floats, previous: Floats, layout: CellLayout) -> tuple[Floats, Ints]:
+    """One period's links from their sums, a row for each replicate, and the `source` of each cell's.
+
+    Where every unit of the period is atypical, only their own change is known, and the link is 1.
+    """
+    link, source = ratio(current, previous, np.nan), np.zeros(current.shape[1], dtype=np.int64)
+    for wider in (layout.parent, layout.domain, np.zeros_like(layout.domain)):
+        if (wanting := np.isnan(link)).any():
+            link = np.where(wanting, ratio(add_up(current, wider), add_up(previous, wider), np.nan)[:, wider], link)
+            source += wanting[0]
+    return np.nan_to_num(link, nan=1.0), source
 
 
 def expected_noise(pairs: MatchedPairs) -> Floats:

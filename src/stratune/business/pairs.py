@@ -3,10 +3,11 @@
 Periods count from the benchmark, which is 0. Tables of results have a row for each period and a column for each cell.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -42,7 +43,9 @@ class MatchedPairs:
     past_links: Floats
     """The census's latest link for the same season, by period and cell, or NaN."""
     births: Floats
-    """Net births and deaths, by period and cell."""
+    """What to add for births, by period and cell."""
+    counts_deaths: bool = False
+    """Whether closures count in full, so that none of them stands in for births."""
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -133,4 +136,11 @@ def match(
         benchmark=benchmark,
         past_links=past_links,
         births=np.zeros_like(past_links) if births is None else births,
+        counts_deaths=keep_zeros or births is not None,
     )
+
+
+def join_pairs(stretches: Sequence[MatchedPairs]) -> MatchedPairs:
+    """The pairs of successive periods, as one."""
+    joined: dict[str, Any] = {name: np.concatenate([getattr(each, name) for each in stretches]) for name in _OF_PAIRS}
+    return replace(stretches[0], **joined)

@@ -154,3 +154,20 @@ class ReplicateEstimates(NamedTuple):
         from scipy.special import stdtrit
 
         return float(stdtrit(self.freedom, 0.975))
+
+
+class ReplicateSums:
+    """Sums by cell of a value of each unit: a row for the full sample, and then one for each replicate."""
+
+    def __init__(self, fay: FayReplicates | None, rows: Ints, weights: Floats, cell: Ints, cells: int) -> None:
+        self._fay, self._cell, self._cells = fay, cell, cells
+        if fay:
+            self._swings, self._places = fay.swings(rows, weights), fay.column[rows] * cells + cell
+
+    def __call__(self, values: Floats, units: Ints | slice = slice(None)) -> Floats:
+        """Summing within Hadamard columns first takes one pass over the units, however many the replicates."""
+        full = np.bincount(self._cell[units], values, self._cells).astype(np.float64)
+        if not self._fay:
+            return full[None]
+        columns = np.bincount(self._places[units], values * self._swings[units], self._fay.size * self._cells)
+        return np.vstack([full, full + self._fay.signs @ columns.reshape(-1, self._cells)])

@@ -64,14 +64,15 @@ def _like_its_peers(panel: BusinessPanel) -> Floats:
 def _leave_out(first: Bools, value: Floats, excluded: Bools, confirmed: Bools, peers: Floats, usual: Floats) -> None:
     """Put NaN for each report that is left out, and note the `usual` value beside each misscaled one.
 
-    Where a unit's only two reports disagree, the one that is further from its peers is wrong. Where a unit goes on from
-    an excluded report, the jump to it stays excluded: the later reports are scaled back by it.
+    Where a unit's only two reports disagree, the one that is further from its peers is wrong, unless the third agrees
+    with it. Where a unit goes on from an excluded report, the jump to it stays excluded: later reports are scaled back.
     """
     recent = np.zeros(RECENT)
     count, latest, least, most, scale, skipped = 0, 0, np.inf, 0.0, 1.0, 0.0
+    doubted, doubted_row = 0.0, 0
     for row in range(len(value)):
         if first[row]:
-            count, least, most, scale, skipped = 0, np.inf, 0.0, 1.0, 0.0
+            count, least, most, scale, skipped, doubted = 0, np.inf, 0.0, 1.0, 0.0, 0.0
         report = value[row] * scale
         if excluded[row]:
             value[row], skipped = np.nan, report
@@ -85,9 +86,13 @@ def _leave_out(first: Bools, value: Floats, excluded: Bools, confirmed: Bools, p
             if confirmed[row]:
                 count = 0
             elif report >= MISSCALED * typical or MISSCALED <= typical / report <= COLLAPSED:
-                if count > 1 or confirmed[latest] or _further(peers[row], report, typical):
+                judge = doubted or peers[row]
+                if count > 1 or confirmed[latest] or _further(judge, report, typical):
                     value[row], usual[row] = np.nan, typical
                     continue
+                if doubted:
+                    value[doubted_row], usual[doubted_row] = doubted, 0.0
+                doubted, doubted_row = typical, latest
                 value[latest], usual[latest] = np.nan, report
                 count, least, most = 0, np.inf, 0.0
         recent[count % RECENT] = report

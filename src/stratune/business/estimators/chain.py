@@ -6,15 +6,13 @@ from typing import ClassVar, Self
 import numpy as np
 
 from stratune.business.allowances import with_allowances
-from stratune.business.estimators.protocol import Borrowing, Estimates, Estimator, Replicate, Tuning, Weighting
-from stratune.business.estimators.reconciliation import Reconciler
-from stratune.business.links import Links, cell_links, link_residuals
+from stratune.business.estimators.protocol import Estimates, Estimator, Replicate, Tuning, Weighting, join_weightings
+from stratune.business.links import cell_links, link_residuals
 from stratune.business.pairs import MatchedPairs
 from stratune.business.replicates import FayReplicates, ReplicateEstimates
 from stratune.core.arrays import Bools, Floats
 from stratune.core.jobs import thread_map
 from stratune.core.progress import progress
-from stratune.smoothers.groups import join_fits
 
 
 @dataclass(frozen=True)
@@ -68,40 +66,22 @@ class LinkRelative:
         residuals = link_residuals(pairs, replicate.factors * pairs.weight * ~pairs.atypical, pairs.slot)
         return Weighting(pairs.weight, pairs.atypical, residuals)
 
-    def borrow(self, pairs: MatchedPairs, weighting: Weighting, links: Links, factors: Floats) -> Borrowing | None:
-        """What other cells add to each cell's link."""
-        return None
-
     def estimate(
         self, pairs: MatchedPairs, replicate: Replicate | None = None, *, frozen: Floats | None = None
     ) -> Estimates:
         replicate = replicate or Replicate(np.ones(len(pairs.weight)), pairs.weight)
-        weighting, factors = self._weighting(pairs, replicate), replicate.factors
-        links = cell_links(pairs, weighting.weights, weighting.atypical, factors)
-        if borrowing := self.borrow(pairs, weighting, links, factors):
-            links = links._replace(link=links.link + borrowing.shift)
-        reconciler = None
-        if "reconcile" in self.uses and self.tuning.reconcile:
-            reconciler = Reconciler(pairs, links, cell_links(pairs, pairs.weight, pairs.atypical, factors), factors)
-        level, adjustment = np.zeros((2, *pairs.shape))
-        known = pairs.benchmark[None] if frozen is None else frozen
-        level[: len(known)] = known
-        for period in range(len(known), len(level)):
-            linked = links.advance(level[period - 1], period)
-            if reconciler:
-                adjustment[period] = reconciler.adjustment(level[period - 1], linked, period)
-            level[period] = np.maximum(linked + adjustment[period] + pairs.births[period], 0)
-        return Estimates(level, adjustment if reconciler else None, links, weighting, borrowing, pairs)
-
-    def _weighting(self, pairs: MatchedPairs, replicate: Replicate) -> Weighting:
-        """The method's weights, and then the analyst's overrides."""
-        parts = [
-            self.weigh(stretch, Replicate._make(each[rows] for each in replicate))
-            for rows, stretch in pairs.stretches()
-        ]
-        weights, atypical, residuals = (
-            np.concatenate(each) for each in zip(*(part[:3] for part in parts), strict=True)
+        weighting = join_weightings(
+            [
+                self.weigh(stretch, Replicate._make(each[rows] for each in replicate))
+                for rows, stretch in pairs.stretches()
+            ]
         )
-        weights[pairs.fixed], atypical[pairs.fixed] = pairs.weight[pairs.fixed], pairs.atypical[pairs.fixed]
-        fits = [part.fits for part in parts if part.fits]
-        return Weighting(weights, atypical, residuals, join_fits(fits) if fits else None)
+        weighting.weights[pairs.fixed], weighting.atypical[pairs.fixed] = (
+            pairs.weight[pairs.fixed],
+            pairs.atypical[pairs.fixed],
+        )
+        links = cell_links(pairs, weighting.weights, weighting.atypical, replicate.factors)
+        level = np.tile(pairs.benchmark, (pairs.shape[0], 1))
+        for period in range(1, len(level)):
+            level[period] = np.maximum(links.advance(level[period - 1], period) + pairs.births[period], 0)
+        return Estimates(level, None, links, weighting, None, pairs)

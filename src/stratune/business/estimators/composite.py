@@ -14,9 +14,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from stratune.business.estimators.account_chain import Lender
 from stratune.business.estimators.guarded import Guarded
-from stratune.business.estimators.protocol import Borrowing, Tuning, Weighting
-from stratune.business.links import VARIANCE_POWER, Links, cell_links
+from stratune.business.estimators.protocol import Tuning
 from stratune.business.pairs import MatchedPairs
 from stratune.core.arrays import Floats, Ints
 from stratune.core.sums import add_up, ratio
@@ -58,39 +58,32 @@ class Composite(Guarded):
     def tuned(self, tuning: Tuning) -> Self:
         return replace(self, tuning=tuning, model=tuning.smoother)
 
-    def borrow(self, pairs: MatchedPairs, weighting: Weighting, links: Links, factors: Floats) -> Borrowing:
-        """Shrink the unsampled part of each cell towards the model, using no period later than the one estimated."""
-        growth, noise = _direct_growth(pairs, weighting, links, factors)
-        size = factors * pairs.previous
-        unsampled = ratio(pairs.sums((pairs.weight - 1) * size), pairs.sums(pairs.weight * size), 1.0)
-        shift, share = np.zeros((2, *pairs.shape))
-        history: Evidence = defaultdict(lambda: np.zeros((2, 1)))
-        for period in range(1, pairs.shape[0]):
-            past = np.where(pairs.has_level, pairs.past_links[period] - 1, np.nan)
-            misfit, shrinkage, evidence = _fit(growth[period], noise[period], past, pairs, history)
-            share[period] = unsampled[period] * shrinkage
-            shift[period] = -share[period] * misfit
-            for name, sums in evidence.items():
-                history[name] = history[name] + sums
-        return Borrowing(shift, share)
+    def lender(self, pairs: MatchedPairs) -> Lender:
+        return AreaModel(pairs)
 
 
-def _direct_growth(pairs: MatchedPairs, weighting: Weighting, links: Links, factors: Floats) -> tuple[Floats, Floats]:
-    """Growth under the weights v − 1, and its variance: infinite where the cell has no unit to estimate it from.
+class AreaModel:
+    """Shrinks each cell's link towards the model, using no period later than the one estimated."""
 
-    A cell's own residuals are too few, so the variance is what its design leads one to expect, scaled to the residuals
-    of all the domain's cells.
-    """
-    direct = cell_links(pairs, weighting.weights - 1, weighting.atypical, factors)
-    excess = pairs.weight - 1
-    spread = pairs.sums(excess**2 * pairs.previous**VARIANCE_POWER)
-    expected = ratio(spread, pairs.sums(excess * pairs.previous) ** 2, 0.0)
-    counts = pairs.sums((weighting.weights > 1) & ~weighting.atypical)
-    observed = counts * ratio(pairs.sums(factors * direct.influence**2), expected, 0.0)
-    domain = pairs.layout.domain
-    scale = ratio(add_up(observed, domain), add_up(np.maximum(counts - 1, 0), domain), 0.0)[:, domain]
-    known = direct.source == 0
-    return np.where(known, direct.link, links.link) - 1, np.where(known, scale * expected + TINY, np.inf)
+    def __init__(self, pairs: MatchedPairs) -> None:
+        self._pairs = pairs
+        self._history: Evidence = defaultdict(lambda: np.zeros((2, 1)))
+
+    def fit(self, growth: Floats, noise: Floats, past: Floats) -> tuple[Floats, Floats]:
+        """The next period's distance of each cell from the model, and how much of that is noise."""
+        misfit, share, evidence = _fit(growth, noise + TINY, past, self._pairs, self._history)
+        for name, sums in evidence.items():
+            self._history[name] = self._history[name] + sums
+        return misfit, share
+
+    def __call__(self, period: int, links: Floats, noise: Floats) -> tuple[Floats, Floats]:
+        pairs, domain = self._pairs, self._pairs.layout.domain
+        past = np.where(pairs.has_level, pairs.past_links[period] - 1, np.nan)
+        misfit, share = self.fit(links[0] - 1, noise, past)
+        # In a replicate, the model is taken to move with the mean of its domain.
+        moved = links - links[0]
+        model = ratio(add_up(moved * (1 - share), domain), np.bincount(domain, 1 - share), 0.0)[:, domain]
+        return links - share * (misfit + moved - model), share
 
 
 def _fit(

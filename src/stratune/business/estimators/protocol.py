@@ -1,7 +1,7 @@
 """What every estimator takes and gives."""
 
-from collections.abc import Mapping
-from typing import ClassVar, NamedTuple, Protocol, Self
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from stratune.business.replicates import FayReplicates, ReplicateEstimates
 from stratune.business.screening import Screening
 from stratune.core.arrays import Bools, Floats
 from stratune.core.sums import lagged
+from stratune.smoothers.groups import join_fits
 from stratune.smoothers.options import GroupFits, Model, SmootherOptions
 
 
@@ -30,15 +31,29 @@ class Weighting(NamedTuple):
     atypical: Bools
     residuals: Floats
     fits: GroupFits | None = None
+    say: Floats | None = None
+    full_say: Floats | None = None
+    """Under the guards, the weight in the link of the unobserved part, after trimming and before."""
 
 
 class Borrowing(NamedTuple):
-    """Tables by period and cell."""
+    """What the composite took from other cells."""
 
-    shift: Floats
-    """What is added to the link."""
     share: Floats
-    """The share of the cell's link that rests on the model rather than on its own units."""
+    """By period and cell, the share of the link that rests on the model rather than on the cell's own units."""
+
+
+def join_weightings(parts: Sequence[Weighting]) -> Weighting:
+    """The weightings of successive periods, as one."""
+
+    def joined(columns: tuple[Any, ...]) -> Any:
+        return (
+            columns[0]
+            if columns[0] is None
+            else (np.concatenate if isinstance(columns[0], np.ndarray) else join_fits)(columns)
+        )
+
+    return Weighting._make(map(joined, zip(*parts, strict=True)))
 
 
 class Estimates(NamedTuple):
