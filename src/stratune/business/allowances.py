@@ -116,8 +116,14 @@ def _unseen_variance(pairs: MatchedPairs, estimates: Estimates) -> Floats:
     drawn = pairs.sums(pairs.weight > 1)
     missed = (estimates.links.source > 0) | ((drawn == 0) & (add_up(drawn, parent)[:, parent] > 0))
     link = np.where(estimates.links.source == 0, estimates.links.link, np.nan)
-    unseen = np.maximum(0, estimates.before - pairs.sums(pairs.previous))
-    return np.asarray(missed * unseen**2 * typical((link - typical(link, domain)) ** 2, domain))
+    early = (np.diff(pairs.panel.unit, prepend=-1) != 0) & (pairs.panel.period <= 1)
+    ever_seen = ratio(
+        np.bincount(pairs.panel.cell[early], pairs.panel.value[early], len(domain)), np.nan_to_num(pairs.benchmark), 1.0
+    )
+    unseen = np.where(
+        missed, estimates.before - pairs.sums(pairs.previous), (drawn == 0) * estimates.before * (1 - ever_seen)
+    )
+    return np.asarray(np.maximum(unseen, 0) ** 2 * typical((link - typical(link, domain)) ** 2, domain))
 
 
 def typical(table: Floats, domain: Ints) -> Floats:

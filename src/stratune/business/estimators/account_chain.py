@@ -10,6 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from stratune.area.inputs.previous import NOISE
 from stratune.business.allowances import with_allowances
 from stratune.business.estimators.accounts import PairEffects, UnitAccounts
 from stratune.business.estimators.closures import MOST_CALIBRATION, Closures
@@ -48,11 +49,9 @@ class AccountChain:
     ) -> None:
         self._pairs, self._screening, self._lender, self._fay = pairs, screening, lender, fay
         self._accounts, self._closures = UnitAccounts(pairs, screening), Closures(pairs)
-        rows, cells = 1 + (fay.size if fay else 0), pairs.shape[1]
+        rows = 1 + (fay.size if fay else 0)
         self._unobserved = np.tile(np.nan_to_num(pairs.benchmark), (rows, 1))
         self._reconciler = Reconciler(pairs, rows, active=reconcile)
-        self._imputed = np.zeros((rows, cells))
-        """How far each replicate moves the silent units."""
         self._level, self._design = np.zeros((2, rows, *pairs.shape))
         self._added, self._link, self._borrowed, self._own_effect = np.zeros((4, *pairs.shape))
         self._source = np.zeros(pairs.shape, dtype=np.int64)
@@ -97,7 +96,7 @@ class AccountChain:
     def _periods(self, weigh: Callable[[MatchedPairs], Weighting]) -> Iterator[tuple[MatchedPairs, Weighting]]:
         accounts, pairs = self._accounts, self._pairs
         for period in range(pairs.shape[0]):
-            was_own, was_silent = accounts.own, accounts.silent
+            was_own = accounts.own
             accounts.receive(np.flatnonzero(pairs.panel.period == period))
             sums = ReplicateSums(self._fay, accounts.row, accounts.weight, accounts.cell, accounts.cells)
             returned = accounts.end_excursions()
@@ -109,9 +108,6 @@ class AccountChain:
             weighting = weigh(stretch)
             link, contributions = self._advance(period, stretch, units, weighting, sums, overdue)
             self._unobserved -= accounts.admit(self._unobserved[0], at_benchmark=not period)
-            still_silent = accounts.sums(was_own * (was_silent & np.isnan(accounts.report)))
-            self._imputed *= ratio(still_silent, accounts.sums(was_own * was_silent), 0.0)
-            self._imputed += (link - link[0]) * accounts.sums(accounts.anchor * accounts.silent)
             accounts.close(period, link[0], units, contributions)
 
             self._record(period, sums)
@@ -120,7 +116,7 @@ class AccountChain:
             beyond = (accounts.own - was_own * link[0, accounts.cell]) * (apart & (was_own > 0))
             self._own_effect[period] = accounts.sums(beyond) - refund[0]
             if self._unseen:
-                self._unseen.add(period, accounts, stretch, weighting)
+                self._unseen.add(period, accounts, stretch, weighting.residuals, self._unobserved[0])
             yield stretch, weighting
 
     def _strike_out(self, period: int, returned: Ints, sums: ReplicateSums) -> tuple[Floats, Floats]:
@@ -222,16 +218,14 @@ class AccountChain:
         accounts, has_level = self._accounts, self._pairs.has_level
         unobserved = self._unobserved * has_level
         closures = self._closures.effect(accounts, unobserved, sums, period) if period else np.zeros(unobserved.shape)
-        level = accounts.sums(accounts.own) + self._imputed + unobserved + closures
+        level = accounts.sums(accounts.own) + unobserved + closures
         given = np.maximum(self._reconciler.given, -np.maximum(unobserved + np.minimum(closures, 0), 0))
         self._added[period] = (given + closures)[0]
+        self._borrowed[period] *= np.clip(1 - ratio(accounts.sums(np.nan_to_num(accounts.report)), level[0], 0.0), 0, 1)
         for levels, added in ((self._level, given), (self._design, self._reconciler.gap)):
             levels[:, period] = (
                 np.where(has_level, np.maximum(level + added, 0), np.nan) if period else self._pairs.benchmark
             )
-
-
-NOISE = 1.0
 
 
 def _scaling(unobserved: Floats, represented: Floats, domain: Ints) -> Floats:

@@ -69,6 +69,7 @@ class Guarded(Smoothed):
     def replicates(self, pairs: MatchedPairs, estimates: Estimates, fay: FayReplicates) -> ReplicateEstimates:
         """The weights stay those of the full sample, so one more pass gives all the replicates."""
         assert estimates.screening
+        fay = fay._replace(response=np.broadcast_to(1.0, len(fay.column)))  # the accounts allow for silent units
         chain = AccountChain(pairs, estimates.screening, self.lender(pairs), reconcile=self.tuning.reconcile, fay=fay)
         return chain.replicate(estimates)
 

@@ -1,18 +1,17 @@
-"""The variance of what the guarded methods could not see: the silent units' own paths, and closures and births."""
+"""The variance of what the guarded methods cannot see: the own paths of silent and unsampled units, and turnover."""
 
 import numpy as np
 
 from stratune.business.estimators.accounts import UnitAccounts
-from stratune.business.estimators.protocol import Weighting
 from stratune.business.extremes import capped
 from stratune.business.links import VARIANCE_POWER
 from stratune.business.pairs import MatchedPairs
 from stratune.core.arrays import Floats, Ints
 from stratune.core.sums import ratio
 
+UNSAMPLED_CHANGE, UNSAMPLED_LEVEL = 0.5, 0.2
+"""The shares of the unsampled units' variance that the allowance for bias leaves out. Much of it passes in a level."""
 SILENT = 1.0
-TURNOVER = 1.0
-UNSAMPLED = 0.5
 
 
 class UnseenVariance:
@@ -23,31 +22,33 @@ class UnseenVariance:
         self._unsampled = np.zeros(pairs.shape[1])
         self._drift = np.zeros(pairs.panel.unit.max() + 1)
         """For each silent unit, the variance of its distance from the value that it is given."""
+        self._was_open, self._was_closed = np.zeros((2, len(self._drift)), dtype=bool)
 
-    def add(self, period: int, accounts: UnitAccounts, pairs: MatchedPairs, weighting: Weighting) -> None:
-        """Units move, and close, as those of their domain do. A silent unit's error shows when it reports again."""
-        if not period:
-            self._closed, self._seen = accounts.closed.copy(), accounts.seen.copy()
-            return
-        domain, size, silent = pairs.layout.domain, accounts.represented, accounts.silent
-        spread = size**VARIANCE_POWER
-        moves = _per_size(weighting.residuals, pairs.previous**VARIANCE_POWER, domain[pairs.cell], domain)
-        step = SILENT * silent * moves[accounts.cell] * spread
+    def add(
+        self, period: int, accounts: UnitAccounts, pairs: MatchedPairs, residuals: Floats, unobserved: Floats
+    ) -> None:
+        """Units move, open and close as those of their domain do. A silent unit's error shows when it reports again."""
+        domain, size, silent, closed = pairs.layout.domain, accounts.represented, accounts.silent, accounts.closed
+        spread, by_cell = size**VARIANCE_POWER, accounts.sums
+        moves = _per_size(residuals, pairs.previous**VARIANCE_POWER, domain[pairs.cell], domain)
+        # The silent units are given the link of the others, whose own error counts as well.
+        step = SILENT * silent * spread * (moves * ratio(by_cell(size), by_cell(size * ~silent), 1.0))[accounts.cell]
         caught_up, self._drift = self._drift * ~silent, (self._drift + step) * silent
-        unsampled = UNSAMPLED * moves * accounts.sums((accounts.weight - 1) * spread * ~accounts.closed)
-        exposed = TURNOVER * accounts.sums(accounts.weight * spread) * (accounts.sums(accounts.weight > 1) > 0)
-        turned, self._closed = (accounts.closed != self._closed) & self._seen, accounts.closed.copy()
-        self._seen = accounts.seen.copy()
+
+        others = (accounts.weight - 1) * ~closed
+        unrepresented = np.maximum(unobserved - by_cell((accounts.weight - 1) * size), 0)
+        unsampled = moves * (by_cell(others * spread) + unrepresented * ratio(by_cell(spread), by_cell(size), 0.0))
+        self._unsampled += unsampled
+
+        turned = (closed & self._was_open) | (~closed & self._was_closed)
+        self._was_open, self._was_closed = accounts.seen & ~closed, accounts.seen & closed
+        exposed = by_cell(accounts.weight * spread) * (by_cell(accounts.weight > 1) > 0)
         stock, flow = (
             exposed * _per_size(size * which, spread, domain[accounts.cell], domain)
-            for which in (accounts.closed != (accounts.opened > 0), turned)
+            for which in (closed != (accounts.opened > 0), turned)
         )
-        self._unsampled += unsampled
-        self.level[period] = accounts.sums(self._drift) + stock + LEVEL * self._unsampled
-        self.change[period] = accounts.sums(step + caught_up) + unsampled + flow
-
-
-LEVEL = 0.5
+        self.level[period] = by_cell(self._drift) + UNSAMPLED_LEVEL * self._unsampled + stock
+        self.change[period] = by_cell(step + caught_up) + UNSAMPLED_CHANGE * unsampled + flow
 
 
 def _per_size(amounts: Floats, spread: Floats, sets: Ints, domain: Ints) -> Floats:
