@@ -66,9 +66,7 @@ class LinkRelative:
         residuals = link_residuals(pairs, replicate.factors * pairs.weight * ~pairs.atypical, pairs.slot)
         return Weighting(pairs.weight, pairs.atypical, residuals)
 
-    def estimate(
-        self, pairs: MatchedPairs, replicate: Replicate | None = None, *, frozen: Floats | None = None
-    ) -> Estimates:
+    def estimate(self, pairs: MatchedPairs, replicate: Replicate | None = None) -> Estimates:
         replicate = replicate or Replicate(np.ones(len(pairs.weight)), pairs.weight)
         weighting = join_weightings(
             [

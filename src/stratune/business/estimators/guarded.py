@@ -59,9 +59,7 @@ class Guarded(Smoothed):
         """What moves each cell's link towards those of related cells."""
         return None
 
-    def estimate(
-        self, pairs: MatchedPairs, replicate: Replicate | None = None, *, frozen: Floats | None = None
-    ) -> Estimates:
+    def estimate(self, pairs: MatchedPairs, replicate: Replicate | None = None) -> Estimates:
         screening = screen(pairs.panel)
         chain = AccountChain(pairs, screening, self.lender(pairs), reconcile=self.tuning.reconcile)
         return chain.run(self._weigh_period)

@@ -111,10 +111,8 @@ class Estimator(Protocol):
     def tuned(self, tuning: Tuning) -> Self:
         """The same method under other settings."""
 
-    def estimate(
-        self, pairs: MatchedPairs, replicate: Replicate | None = None, *, frozen: Floats | None = None
-    ) -> Estimates:
-        """The levels. `frozen` holds early ones that must stay as they are."""
+    def estimate(self, pairs: MatchedPairs, replicate: Replicate | None = None) -> Estimates:
+        """The levels."""
 
     def replicates(self, pairs: MatchedPairs, estimates: Estimates, fay: FayReplicates) -> ReplicateEstimates:
         """Its levels in each replicate, from which any figure gets its standard error."""
