@@ -92,9 +92,10 @@ def test_a_wild_report_enters_once_and_moves_nothing_else(run, unit):
     weights, before, after = quiet_group()
     weights[63] = 1
     calm = run(*one_cell(weights, before, after)).estimates["change"][1]
-    after[unit] += 10**7
+    jump = 200 * after[unit]
+    after[unit] += jump
     result = run(*one_cell(weights, before, after))
-    assert result.estimates["change"][1] - 10**7 == pytest.approx(calm, abs=0.005 * weights @ before)
+    assert result.estimates["change"][1] - jump == pytest.approx(calm, abs=0.005 * weights @ before)
     assert result.review.row(0, named=True).items() >= {"reason": "one_unit", "units": str(unit)}.items()
 
 

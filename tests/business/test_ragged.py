@@ -16,18 +16,19 @@ def linked(result, unit):
     return result.weights.filter(unit=unit)["period"].to_list()
 
 
-def test_a_unit_that_skips_a_month_leaves_both_links_of_it(survey, run, edit):
+def test_a_unit_that_skips_a_month_is_linked_across_it_only_under_the_guards(survey, run, edit):
     sample, census = survey
     without = sample.filter((pl.col("unit") != "u000") | (pl.col("period") != "2016-02"))
-    assert linked(run(without, census), "u000") == ["2016-01", "2016-04"]
+    assert linked(run(without, census), "u000") == ["2016-01", "2016-03", "2016-04"]
+    assert linked(run(without, census, method="robust"), "u000") == ["2016-01", "2016-04"]
     blank = edit(sample, "u000", "2016-02", jobs=None, weight=None)
     assert_frame_equal(run(blank, census).estimates, run(without, census).estimates)
 
 
-def test_a_zero_report_is_matched_only_on_request(survey, run, edit):
+def test_a_baseline_matches_a_zero_report_only_on_request(survey, run, edit):
     sample = edit(survey[0], "u000", "2016-02", "2016-03", jobs=0)
-    assert linked(run(sample, survey[1]), "u000") == ["2016-01"]
-    assert linked(run(sample, survey[1], keep_zeros=True), "u000") == ["2016-01", "2016-02", "2016-04"]
+    assert linked(run(sample, survey[1], method="robust"), "u000") == ["2016-01"]
+    assert linked(run(sample, survey[1], method="robust", keep_zeros=True), "u000") == ["2016-01", "2016-02", "2016-04"]
 
 
 def test_a_late_joiner_counts_from_its_second_report(survey, run):

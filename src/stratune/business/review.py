@@ -69,10 +69,10 @@ def _finding(raised: Bools, effect: Floats, slots: Ints, units: Ints, sizes: Flo
 
 
 def _effects(pairs: MatchedPairs, weights: Floats, atypical: Bools, residuals: Floats, before: Floats) -> Floats:
-    """How far each unit moves its cell's level from where its group's link would take it."""
-    linked = np.maximum(before - pairs.sums(pairs.previous * atypical), 0)
-    scale = ratio(linked, pairs.sums(weights * pairs.previous * ~atypical), 0.0)
-    return np.asarray(residuals * np.where(atypical, 1.0, weights * scale.take(pairs.slot)))
+    """How far each unit moves its cell's level from where its group's link would take it: for itself and for others."""
+    others = np.where(atypical, 0.0, weights - 1)
+    scale = ratio(np.maximum(before - pairs.sums(pairs.previous), 0), pairs.sums(others * pairs.previous), 0.0)
+    return np.asarray(residuals * (1 + others * scale.take(pairs.slot)))
 
 
 def _standing_out(pairs: MatchedPairs, unit: Ints, sizes: Floats, effects: Floats, material: Floats) -> Finding:

@@ -10,7 +10,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from stratune.area.inputs.previous import NOISE
 from stratune.business.allowances import with_allowances
 from stratune.business.estimators.accounts import PairEffects, UnitAccounts
 from stratune.business.estimators.closures import MOST_CALIBRATION, Closures
@@ -63,7 +62,7 @@ class AccountChain:
         level, adjustment = self._level[0], np.diff(self._added, axis=0, prepend=0)
         linked = level - self._own_effect - adjustment - self._pairs.births
         link = np.where((lagged(level) > 0) & (level > 0), ratio(linked, lagged(level), 1.0), self._link)
-        link[0] = np.nan
+        link[0], self._source[0] = np.nan, 0
         effect = level - lagged(level) * link - adjustment - self._pairs.births
         links = Links(link, self._source, np.zeros(level.shape), effect)
         borrowed = Borrowing(self._borrowed) if self._lender else None
@@ -82,7 +81,8 @@ class AccountChain:
                 if len(pairs.period)
                 else slice(0)
             )
-            return Weighting._make(each[rows] if isinstance(each, np.ndarray) else None for each in weighting)
+            own = Weighting._make(each[rows] if isinstance(each, np.ndarray) else None for each in weighting)
+            return own._replace(residuals=own.residuals + pairs.current - estimates.pairs.current[rows])
 
         for _ in self._periods(as_before):
             pass
@@ -117,7 +117,11 @@ class AccountChain:
             self._own_effect[period] = accounts.sums(beyond) - refund[0]
             if self._unseen:
                 self._unseen.add(period, accounts, stretch, weighting.residuals, self._unobserved[0])
-            yield stretch, weighting
+            reported = accounts.report[units]  # outputs show the whole of a report, not what of it stood for others
+            yield (
+                replace(stretch, current=reported),
+                weighting._replace(residuals=weighting.residuals + reported - current),
+            )
 
     def _strike_out(self, period: int, returned: Ints, sums: ReplicateSums) -> tuple[Floats, Floats]:
         """Take ended excursions out of the periods in which they began. The rest falls due now, with its variance."""
@@ -209,9 +213,7 @@ class AccountChain:
         counts = by_cell(influence != 0, units)
         observed = counts * ratio(by_cell(influence**2, units), expected, 0.0)
         return (
-            NOISE
-            * expected
-            * ratio(np.bincount(domain, observed), np.bincount(domain, np.maximum(counts - 1, 0)), 0.0)[domain]
+            expected * ratio(np.bincount(domain, observed), np.bincount(domain, np.maximum(counts - 1, 0)), 0.0)[domain]
         )
 
     def _record(self, period: int, sums: ReplicateSums) -> None:
