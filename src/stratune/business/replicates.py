@@ -171,3 +171,8 @@ class ReplicateSums:
             return full[None]
         columns = np.bincount(self._places[units], values * self._swings[units], self._fay.size * self._cells)
         return np.vstack([full, full + self._fay.signs @ columns.reshape(-1, self._cells)])
+
+    def of_squares(self, squares: Floats, units: Ints) -> Floats:
+        """The sums of terms that a replicate multiplies by its factor squared, to first order."""
+        linear = self(squares, units)
+        return np.asarray(np.maximum(2 * linear - linear[0], linear[0] / 4))

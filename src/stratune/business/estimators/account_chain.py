@@ -26,7 +26,7 @@ from stratune.core.sums import lagged, ratio
 TOWARDS_GROUP = 0.25
 """This share of the weight that trimming takes from a unit goes to its group's link, and the rest to its cell's."""
 MOST_SCALING = 1.5
-"""In reconciliation, design weights are scaled to a cell's unobserved part by at most this times its domain's factor."""
+"""In reconciliation, weights are scaled to a cell's unobserved part by at most this times its domain's ratio."""
 FIXED_WEIGHTS = 1.1
 """Replicates keep the weights of the full sample, and their deviations are widened by this factor to make up for it."""
 
@@ -132,10 +132,10 @@ class AccountChain:
             if (own := departed == earlier).any():
                 units = returned[own]
                 self._reconciler.strike_out(
-                    earlier, sums(first[own], units), accounts.sums((chance * first**2)[own], units)
+                    earlier, sums(first[own], units), sums.of_squares((chance * first**2)[own], units)
                 )
         due = accounts.withheld_since[returned] + first * (departed < period - HINDSIGHT)
-        return sums(due, returned), accounts.sums(chance * due**2, returned)
+        return sums(due, returned), sums.of_squares(chance * due**2, returned)
 
     def _stretch(self, period: int, units: Ints, previous: Floats, current: Floats) -> MatchedPairs:
         """The pairs of one period."""
@@ -193,7 +193,7 @@ class AccountChain:
         credit = unobserved[cell] * moved
         withheld = stands_for * (pairs.current - pilot * previous) - credit
         gap = sums(stands_for * pairs.current, units) - link * sums(stands_for * previous, units)
-        variance = by_cell((1 - 1 / pairs.weight) * withheld**2, units)
+        variance = sums.of_squares((1 - 1 / pairs.weight) * withheld**2, units)
         noise = np.sqrt(by_cell(pairs.weight * (pairs.weight - 1) * previous**VARIANCE_POWER, units))
         shares = ratio(noise, represented, 0.0) * np.maximum(unobserved, 0)
         given = self._reconciler.add(period, link[0], gap - overdue[0], variance + overdue[1], shares)
@@ -203,7 +203,7 @@ class AccountChain:
         return np.maximum(link + np.clip(ratio(given, unobserved, 0.0), -0.5, 0.5), 0), contributions
 
     def _link_variance(self, pairs: MatchedPairs, units: Ints, influence: Floats) -> Floats:
-        """A cell's own residuals are too few, so this is what its design leads one to expect, scaled to its domain's."""
+        """A cell's own residuals are too few, so this is what its design predicts, scaled to its domain's."""
         by_cell, domain, weight = self._accounts.sums, pairs.layout.domain, pairs.weight - 0.5
         expected = ratio(
             by_cell(weight**2 * pairs.previous**VARIANCE_POWER, units),

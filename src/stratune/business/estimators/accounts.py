@@ -1,8 +1,8 @@
 """What each sampled unit has put into its cell's level, so that it can be taken out again.
 
-A unit counts for itself with its report or, while it is silent, with its last report carried forward. It also stands for
-others, through its pairs. A sharp move opens an *excursion*. If the unit comes back to its old path, all that it did to
-the unobserved part since then is refunded, and it is linked as if it had been silent meanwhile.
+A unit counts for itself with its report or, while it is silent, with its last report carried forward. It also stands
+for others, through its pairs. A sharp move opens an *excursion*. If the unit comes back to its old path, all that it
+did to the unobserved part since then is refunded, and it is linked as if it had been silent meanwhile.
 """
 
 from typing import NamedTuple

@@ -129,7 +129,7 @@ def pilot_links(previous: Floats, current: Floats, weights: Floats, groups: Ints
 
 
 def tame(expected: Floats, current: Floats, *sets: Ints) -> Bools:
-    """The pairs that are not wild. A unit that moves as two others and at least a third of one of its sets do is not."""
+    """The pairs that are not wild. Three or more that move alike are not, if they are a third of a set."""
     direction = 1 + (current > WILD * expected) - (expected > WILD * current).astype(np.int64)
     counted = direction == 1
     for codes in sets:
@@ -139,7 +139,7 @@ def tame(expected: Floats, current: Floats, *sets: Ints) -> Bools:
 
 
 def bounded(weights: Floats, smoothed: Floats, residuals: Floats, groups: Ints, counted: Bools) -> Floats:
-    """Smoothed weights within [1, 1.5 w], within [1, w] if the residual is above its group's mean size, and 1 if w is 1."""
+    """Smoothed weights within [1, 1.5 w], within [1, w] for a residual above the group's mean size, and 1 if w is."""
     counts, sizes = np.bincount(groups, counted)[groups], np.abs(residuals)
     large = sizes * counts > np.bincount(groups, capped(sizes * counted, groups))[groups]
     most = np.where(large | (weights == 1), weights, MOST_UPWEIGHTING * weights)

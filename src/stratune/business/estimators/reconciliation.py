@@ -76,7 +76,9 @@ def restored(
     given = np.zeros(gap.shape)
     for sets, evidence in stages:
         left = add_up(gap - given, sets)
-        bias = left * np.maximum(0, 1 - (evidence * ratio(np.bincount(sets, variance), left**2, 0.0)) ** power)
+        bias = left * np.maximum(
+            0, 1 - (evidence * ratio(add_up(np.atleast_2d(variance), sets), left**2, 0.0)) ** power
+        )
         given += shares * ratio(bias, np.bincount(sets, shares), 0.0)[:, sets]
     return given
 

@@ -52,6 +52,6 @@ class UnseenVariance:
 
 
 def _per_size(amounts: Floats, spread: Floats, sets: Ints, domain: Ints) -> Floats:
-    """For each cell, its domain's sum of squared amounts over its sum of sizes to the power 1.5, with outliers capped."""
+    """For each cell, its domain's sum of squared amounts, with outliers capped, over its sum of size^1.5."""
     squares = np.bincount(sets, capped(np.abs(amounts), sets) ** 2, domain.max() + 1)
     return ratio(squares, np.bincount(sets, spread, domain.max() + 1), 0.0)[domain]
