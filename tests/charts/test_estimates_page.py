@@ -23,7 +23,8 @@ def reports(hostile):
         unit=pl.format("secret{}", pl.int_range(pl.len())), weight=np.resize([2.0, 8.0], len(rows))
     )
     jobs = rng.integers(100, 200, len(rows)) + rng.integers(-5, 6, (4, len(rows)))
-    jobs[3, 105], jobs[3, 45], jobs[1, 65] = 1_234, 876, 345
+    jobs[102:122] *= 3  # Construction in Texas is then too costly to withhold as cover.
+    jobs[3, 85], jobs[3, 25], jobs[1, 65] = 1_234, 876, 345
     pay = jobs * rng.uniform(40, 60, len(rows)).round()
     return pl.concat(
         units.with_columns(period=pl.lit(period), jobs=jobs[place], pay=pay[place])
