@@ -83,7 +83,7 @@ def test_a_director_reads_the_figure_and_finds_a_cell(visit, public, width, asse
     cell = public.estimates.filter(state="TX", industry="Construction")
     assert_shows(page, cell.filter(variable="jobs"))
     page.select_option("#variable", "wage")
-    assert_shows(page, cell.filter(variable="wage"), "{:.2f}")
+    assert_shows(page, cell.filter(variable="wage"), "{:.3f}")
     assert_readable(page)
 
     page.fill("#search", "Texas fishing")

@@ -66,7 +66,8 @@ def latest_listing(index: SeriesIndex, rows: pl.DataFrame, wanted: pl.Expr, capt
     for row in latest:
         places = shared if one_variable else decimals(summary, row["variable"], pl.Series([row["level"]]))
         name = index.entries["label"][row["entry"]] if one_variable else summary["variables"][row["variable"]]
-        level = ("withheld", "") if row["withheld"] else figure(row, "level", places)
+        absent = ("withheld" if row["withheld"] else "no estimate", "")
+        level = absent if row["level"] is None else figure(row, "level", places)
         lines.append([name.removesuffix(" (total)"), *level, *figure(row, "change", places)])
     headings = ["series", "level", "95% interval", "change", "95% interval "]
     table = pl.DataFrame(lines, dict.fromkeys(headings, pl.String), orient="row")

@@ -49,5 +49,6 @@ def _card(index: SeriesIndex, row: Mapping[str, Any]) -> Card:
         share = np.format_float_positional(abs(row["percent_of_total"]), 2, fractional=False, trim="-")
         size = f"{signed(worded(row['effect'])[0])}, or {share}% of the total"
     happened = row["what_happened"] or row["reason"].replace("_", " ")
-    sentences = {"What happened:": happened, "What to do:": row["what_to_do"]}
+    units = "" if (row["units"] or "") in happened else row["units"]
+    sentences = {"What happened:": happened, "Units:": units, "What to do:": row["what_to_do"]}
     return Card(f"{index.name(row)}, {row['period']}", index.link(row), size, sentences)

@@ -135,4 +135,6 @@ def _linked(index: SeriesIndex, table: pl.DataFrame, columns: list[str], caption
         pl.Series("series", [index.entries["label"][row["entry"]] for row in rows]), "period", *columns
     )
     places, links = decimals(index.summary, 0, table["level"]), [index.link(row) for row in rows]
-    return [Listing(shown, f"{caption} ({index.summary['variables'][0]})", decimals=places, links=links)]
+    return [
+        Listing(shown, f"{caption} ({index.summary['variables'][0]})", decimals=places, links=links, worded=["period"])
+    ]

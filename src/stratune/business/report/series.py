@@ -88,9 +88,11 @@ def step(summary: Summary) -> str:
 
 
 def decimals(summary: Summary, variable: int, levels: pl.Series) -> int:
-    """Those to which a variable was published, or else enough for four digits of the level."""
-    fixed = summary.get("decimals", {}).get(summary["variables"][variable])
-    return needed_decimals(levels) if fixed is None else max(0, fixed)
+    """Those to which a variable was published, or else enough for four digits of a level and five of a ratio."""
+    name = summary["variables"][variable]
+    if "decimals" in summary:
+        return max(0, int(summary["decimals"][name]))
+    return needed_decimals(levels) + (name in summary["ratios"])
 
 
 def figure(row: Mapping[str, Any], name: str, places: int) -> tuple[str, str]:

@@ -67,7 +67,7 @@ function show(entry) {
   markTable(entry);
 }
 
-const select = searchBox({ labels: entries.label, others: entries.contains, tag, show, listsAll: false });
+const { select } = searchBox({ labels: entries.label, others: entries.contains, tag, show, listsAll: false });
 byId("zoom").addEventListener("click", () => {
   zoomed = !zoomed;
   markMap(current);

@@ -83,6 +83,12 @@ function searchBox({ labels, others, tag, show, listsAll }) {
     choose(0, ...more);
   }
 
+  function relist(most = Math.max(MOST_LISTED, list.children.length)) {
+    if (!matches.length) return;
+    fill(most);
+    highlight(active);
+  }
+
   function follow() {
     const [entry, ...more] = location.hash.match(/^#show-([\d-]+)$/)?.[1].split("-").map(Number) ?? [];
     byId("back").hidden = !origin || entry === undefined;
@@ -114,8 +120,7 @@ function searchBox({ labels, others, tag, show, listsAll }) {
     if (option) choose(Number(option.dataset.place));
   });
   byId("all").addEventListener("click", () => {
-    fill(matches.length);
-    highlight(active);
+    relist(matches.length);
     input.focus();
   });
   byId("back").addEventListener("click", () => {
@@ -132,5 +137,5 @@ function searchBox({ labels, others, tag, show, listsAll }) {
   });
   addEventListener("popstate", () => follow() || (location.hash.match(/^#(section|warnings)/) ? (origin = null) : goBack()));
   if (!follow()) search();
-  return select;
+  return { select, relist };
 }

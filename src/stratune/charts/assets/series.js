@@ -62,6 +62,9 @@ function show(entry, variable, period) {
 }
 
 const tag = (entry) => (series.withheld[placeOf(entry)]?.every(Boolean) ? "withheld" : "");
-searchBox({ labels: entries.label, others: entries.aliases, tag, show, listsAll: true });
-byId("variable").addEventListener("change", () => show(current, undefined, marked));
+const { relist } = searchBox({ labels: entries.label, others: entries.aliases, tag, show, listsAll: true });
+byId("variable").addEventListener("change", () => {
+  relist();
+  show(current, undefined, marked);
+});
 addEventListener("resize", () => width === byId("picker").clientWidth || show(current, undefined, marked));
