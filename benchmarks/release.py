@@ -25,7 +25,9 @@ def run(data, samples=8):
             f"wells and {samples // 2} of employment, against the whole population:",
             markdown_table(["Data", "Figure", "Cells", "Totals"], coverage),
             "RMSE when oil, water and liquids are made to add up, over the RMSE of each alone:",
-            markdown_table(["Variable", "Cells' levels", "Cells' changes", "Total level"], together_rows(wells, samples)),
+            markdown_table(
+                ["Variable", "Cells' levels", "Cells' changes", "Total level"], together_rows(wells, samples)
+            ),
             replay(release_samples.receipts(data)),
         ]
     )
@@ -76,7 +78,11 @@ def coverage_rows(name, populations, options, samples, lacking=None):
     slack = 1e-9 * pl.col("truth").abs()
     covered = pl.col("truth").is_between(pl.col("lower") - slack, pl.col("upper") + slack)
     is_cell = pl.col("total") == "cell"
-    shares = pl.concat(found).group_by("kind").agg(cells=covered.filter(is_cell).mean(), totals=covered.filter(~is_cell).mean())
+    shares = (
+        pl.concat(found)
+        .group_by("kind")
+        .agg(cells=covered.filter(is_cell).mean(), totals=covered.filter(~is_cell).mean())
+    )
     return [[name, kind, f"{cells:.1%}", f"{totals:.1%}"] for kind, cells, totals in shares.sort("kind").iter_rows()]
 
 
@@ -95,7 +101,9 @@ def together_rows(populations, samples):
                 ]
             )
     together, alone = np.sum(squares, axis=0).swapaxes(0, 1)
-    return [[name, *(f"{each:.3f}" for each in row)] for name, row in zip(names, np.sqrt(together / alone), strict=True)]
+    return [
+        [name, *(f"{each:.3f}" for each in row)] for name, row in zip(names, np.sqrt(together / alone), strict=True)
+    ]
 
 
 def squared_errors(estimates, truth):
@@ -116,7 +124,9 @@ def replay(population):
         result = population.estimate(known, census, previous=result, **options)
         afresh = population.estimate(known, census, **options)
         is_open = pl.col("period").is_in(result.open_periods)
-        ours, theirs = (each.estimates.filter(is_open).select("level", "change", "level_se") for each in (result, afresh))
+        ours, theirs = (
+            each.estimates.filter(is_open).select("level", "change", "level_se") for each in (result, afresh)
+        )
         gaps.append(np.nanmax(np.abs(ours.to_numpy() - theirs.to_numpy())))
         reviewed.append(result.review.head(5)["period"].is_in(result.open_periods).mean())
     closed = result.unrevised.filter(total="all")

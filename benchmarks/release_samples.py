@@ -28,7 +28,9 @@ class Population(NamedTuple):
 
     def estimate(self, sample, census, **options):
         columns = {"id": "unit", "cells": self.cells, "fit_by": self.fit_by}
-        return stratune.estimate(sample, census=census, benchmark_period=self.rows["period"].min(), **columns, **options)
+        return stratune.estimate(
+            sample, census=census, benchmark_period=self.rows["period"].min(), **columns, **options
+        )
 
 
 def wells(data, year):
@@ -39,7 +41,7 @@ def wells(data, year):
     every = units.join(rows.select("period").unique(), how="cross")
     rows = every.join(rows.select("unit", "period", *WELLS.values()), ["unit", "period"], "left").fill_null(0)
     size = pl.col("liquids") + pl.col("gas") / 6
-    design = {"value": "size", "strata": "category", "classes": [1, 2000, 6000, 15000, 40000, 100000], "fraction": 0.25}
+    design = {"value": "size", "by": "category", "classes": [1, 2000, 6000, 15000, 40000, 100000], "fraction": 0.25}
     return Population(rows.with_columns(size=size).sort("unit", "period"), ["region", "category"], ["category"], design)
 
 
@@ -50,13 +52,18 @@ def employment(data, states=None):
         rows = rows.filter(pl.col("state").is_in(np.unique(rows["state"])[:: -(-51 // states)].tolist()))
     before = pl.col("employment").shift(12).fill_null(pl.col("employment").first()).over("unit")
     rows = rows.with_columns(year_before=before).filter(pl.col("period") >= "2015-12")
-    design = {"value": "employment", "strata": "state,industry", "classes": [50, 100, 250, 500, 1000, 2500, 5000]}
-    return Population(rows, ["state", "industry", "area"], ["state", "industry"], design | {"fraction": 0.15, "min_per_group": 30})
+    design = {"value": "employment", "by": "state,industry", "classes": [50, 100, 250, 500, 1000, 2500, 5000]}
+    return Population(
+        rows,
+        ["state", "industry", "area"],
+        ["state", "industry"],
+        design | {"fraction": 0.15, "min_per_group": 30, "certainty": False},
+    )
 
 
 def receipts(data):
     """The permits that were open in December 2015, with each report as first filed and the months that it took."""
     rows = pl.read_parquet(data / "receipts" / "population.parquet").filter(pl.col("period") >= "2015-12")
     classes = [5000, 15000, 30000, 60000, 120000, 250000]
-    design = {"value": "receipts", "strata": "region", "classes": classes, "fraction": 0.15}
+    design = {"value": "receipts", "by": "region", "classes": classes, "fraction": 0.15}
     return Population(rows, ["region", "area"], ["region"], design)
