@@ -91,7 +91,7 @@ def test_a_cell_that_the_new_census_adds_gives_no_change_across_the_benchmark(ye
     without = run(year["old"].filter(PERIOD <= "2016-04"), year["census"].filter(~first_cell), **OPTIONS)
     moved = stratune.rebenchmark(without, census=year["census"], benchmark_period="2016-03", method="wedge")
     changes = after(year, run, year["new"], previous=moved).changes.filter(span=3, period="2016-04")
-    assert changes.filter(pl.col("total") != "by area", area=None)["industry"].to_list() == ["Retail"]
+    assert changes.filter(pl.col("total").is_in(["all", "by industry"]))["industry"].to_list() == ["Retail"]
 
 
 def test_a_later_benchmark_needs_a_rebenchmark_and_a_sample_that_reaches_it(year, run):

@@ -46,7 +46,9 @@ def estimate_jointly(
             else:
                 found[name] = runner.through_ratio(name, found[variables.estimated[0]])
             advance(1)
-    stacks = balanced({name: each.stack for name, each in found.items()}, survey)
+    stacks, first = {name: each.stack for name, each in found.items()}, variables.estimated[0]
+    moved = ratio(balanced(stacks, survey)[first], stacks[first], 1.0)
+    stacks = balanced(stacks | {name: stacks[name] * moved for name in survey.through_ratio}, survey)
     return {name: each._replace(stack=stacks[name]) for name, each in found.items()}
 
 
@@ -84,10 +86,8 @@ class _Runner:
         start = ratios.of(np.ones(len(ratios.rows)))
         own = self.alone(replace(above, benchmark=above.benchmark * start), rows)
         stack = own.stack.copy()
-        for number in range(own.fay.size if own.fay else 0):
-            assert own.fay
-            factors = own.fay.row_factors(ratios.rows, above.panel.weight[ratios.rows], number)
-            stack[1 + number] *= ratio(ratios.of(factors), start, 1.0)
+        if own.fay:
+            stack[1 : 1 + own.fay.size] *= ratio(ratios.replicated(own.fay, survey.panel), start, 1.0)
         same_reports = len(below.panel.unit) == len(first.given.panel.unit)
         if same_reports and first.estimates.births is None and not first.given.births.any():
             return own._replace(stack=stack)
@@ -104,7 +104,7 @@ class _BenchmarkRatio:
         y, x = (screen(panel).value if screened else panel.value for panel in (above.panel, below))
         self.rows = np.flatnonzero((below.period == 0) & ~np.isnan(y + x))
         self._weighted = [below.weight[self.rows] * values[self.rows] for values in (y, x)]
-        self._cell, self._layout = below.cell[self.rows], above.layout
+        self._cell, self._weight, self._layout = below.cell[self.rows], below.weight[self.rows], above.layout
 
     def of(self, factors: Floats) -> Floats:
         """The ratios when each report counts so many times."""
@@ -114,6 +114,14 @@ class _BenchmarkRatio:
             y, x = (np.bincount(sets[self._cell], factors * each, sets.max() + 1)[sets] for each in self._weighted)
             ratios = ratio(y, x, ratios)
         return ratios
+
+    def replicated(self, fay: FayReplicates, asked: BusinessPanel) -> Floats:
+        """The ratios in each replicate. Their response is the share of the cell's units that gave both values."""
+        sampled = np.bincount(asked.cell[asked.period == 0])
+        response = fay.response.copy()
+        response[self.rows] = np.bincount(self._cell)[self._cell] / sampled[self._cell]
+        fay = fay._replace(response=response)
+        return np.stack([self.of(fay.row_factors(self.rows, self._weight, number)) for number in range(fay.size)])
 
 
 def balanced(stacks: Mapping[str, Floats], survey: Survey) -> dict[str, Floats]:
