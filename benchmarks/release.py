@@ -133,7 +133,7 @@ def replay(population):
     most = (closed["difference"] / closed["level"]).abs().max() or 0
     return (
         f"Replaying the receipts in {len(gaps)} runs, the last on the final data, the open periods' levels, changes and "
-        f"errors differ from those of a single run on the same reports by at most {max(gaps):g}. Reports that came "
-        f"after a period was closed would have moved its total by at most {most:.2%}. Of the first five rows of the "
-        f"review lists, {np.mean(reviewed):.0%} are about open periods."
+        f"errors differ from those of a single run on the same reports by at most {max(gaps):g}. Reports that "
+        f"came after a period was closed would have moved its total by at most {most:.2%}. Of the first five rows "
+        f"of the review lists, {np.mean(reviewed):.0%} are about open periods."
     )

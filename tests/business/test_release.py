@@ -116,7 +116,7 @@ def test_such_a_variable_is_the_ratio_estimate_and_is_uncertain_at_the_benchmark
         / (weights @ units["jobs"].to_numpy())
     )
     assert women["level"].item() == pytest.approx(expected[0])
-    assert women["level_se"].item() == pytest.approx(2 * np.sqrt(np.mean((expected[1:] - expected[0]) ** 2)), rel=0.02)
+    assert women["level_se"].item() == pytest.approx(2 * np.sqrt(np.mean((expected[1:] - expected[0]) ** 2)))
 
 
 def test_one_figure_has_one_error_and_bounds(make_survey, run):

@@ -87,7 +87,7 @@ class _Runner:
         own = self.alone(replace(above, benchmark=above.benchmark * start), rows)
         stack = own.stack.copy()
         if own.fay:
-            stack[1 : 1 + own.fay.size] *= ratio(ratios.replicated(own.fay, survey.panel), start, 1.0)
+            stack[1 : 1 + own.fay.size] *= ratio(ratios.replicated(own.fay, survey.panel), start, 1.0)[:, None]
         same_reports = len(below.panel.unit) == len(first.given.panel.unit)
         if same_reports and first.estimates.births is None and not first.given.births.any():
             return own._replace(stack=stack)

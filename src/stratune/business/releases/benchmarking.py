@@ -27,7 +27,8 @@ def aligned(
             revised[:, moved] = np.where(np.isnan(revised[0, moved]), np.nan, truth[moved])
         new[name] = carry_forward(old[name], links[name], revised)
     first = variables.estimated[0]
-    factor = quotient(new[first], old[first])
+    final = variables.added_up({name: new.get(name, np.nan * stack) for name, stack in old.items()})
+    factor = quotient(final[first], old[first])
     new |= {name: old[name] * np.where(np.isnan(factor), 1.0, factor) for name in old if name not in census}
     for name in variables.inner_first:
         if name in census and (free := [leaf for leaf in variables.leaves(name) if leaf not in census]):
