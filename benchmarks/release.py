@@ -132,8 +132,8 @@ def replay(population):
     closed = result.unrevised.filter(total="all")
     most = (closed["difference"] / closed["level"]).abs().max() or 0
     return (
-        f"Replaying the receipts in {len(gaps)} runs, the last on the final data, the open periods' levels, changes and "
-        f"errors differ from those of a single run on the same reports by at most {max(gaps):g}. Reports that "
+        f"Replaying the receipts in {len(gaps)} runs, the last on the final data, the open periods' levels, changes "
+        f"and errors differ from those of a single run on the same reports by at most {max(gaps):g}. Reports that "
         f"came after a period was closed would have moved its total by at most {most:.2%}. Of the first five rows "
         f"of the review lists, {np.mean(reviewed):.0%} are about open periods."
     )
