@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from stratune.core.arrays import Floats
 from stratune.core.version import __version__ as __version__
 from stratune.area.result import DesignResult as DesignResult
+from stratune.business.publication.result import PublishResult as PublishResult
 from stratune.business.result import EstimateResult as EstimateResult
 from stratune.business.result import RebenchmarkResult as RebenchmarkResult
 from stratune.business.sampling.result import SampleResult as SampleResult
@@ -460,6 +461,54 @@ def rebenchmark(
         >>> result = stratune.estimate("demo/sample.csv", benchmark_period="2015-12", fit_by="industry", **columns)
         >>> stratune.rebenchmark(result, census="demo/census.csv", method="wedge").benchmark_period
         '2016-12'
+    """
+
+def publish(
+    result: Source | None = ..., *, previous: Source | None = None,
+    decimals: int | Mapping[Any, int] | str | None = None, title: str | None = None,
+    config: str | PathLike[str] | None = None, out: str | PathLike[str] | None = None,
+    format: Literal['csv', 'parquet', 'xlsx'] = 'csv', report: bool = True, overwrite: bool = False,
+    jobs: int | None = None, sheet: Several[str | float] | Mapping[Any, Any] = (),
+    encoding: Several[str | float] | Mapping[Any, Any] = (), separator: Several[str | float] | Mapping[Any, Any] = (),
+    header_row: Several[str | float] | Mapping[Any, Any] = (), rename: Several[str | float] | Mapping[Any, Any] = (),
+    decimal: Several[str | float] | Mapping[Any, Any] = (),
+    period_format: Several[str | float] | Mapping[Any, Any] = (),
+    missing_values: Several[str | float] | Mapping[Any, Any] = (),
+    recode: Several[str | float] | Mapping[Any, Any] = (), drop_rows: Several[str | float] | Mapping[Any, Any] = ()
+) -> PublishResult:
+    """Make a release that is fit for the public: rounded, marked with its status, and with no firm's figure in it.
+
+    Args:
+        result: The folder of a result of estimate or rebenchmark. Required.
+        previous: The folder of the last release of this series, made by publish.
+        decimals: Decimals of the levels, or of each variable, as in oil=0;gas=-3, which rounds gas to thousands. By default those of the last release, or enough for three digits in a typical figure.
+        title: The heading of the workbook and the page.
+        config: TOML file of settings. Those given beside it override it.
+        out: Folder for the tables, summary.json and report.html.
+        format: Format of the saved tables. Choices: csv, parquet, xlsx. Default: csv.
+        report: Write report.html.
+        overwrite: Replace the result that the folder holds.
+        jobs: Cores to use; by default all that it may.
+        sheet: Sheet of a workbook, by name or by number from 1. This and the next options apply to every input, or to one if you name it first, as in census:Sheet2. Put semicolons between several entries.
+        encoding: Encoding of text, if not UTF-8, UTF-16 or Windows-1252.
+        separator: Separator of fields: comma, semicolon, tab, pipe, space or a character.
+        header_row: Number of the row that holds the column names.
+        rename: New names for columns, such as census:OBS_VALUE=turnover.
+        decimal: Decimal mark: point or comma.
+        period_format: How to read periods: month, quarter, year, dmy, mdy, ymd, yymm, yyyyq, sas-date, excel-date, stata-month, number, financial-year, utc-midnight.
+        missing_values: Values that stand for a missing one, such as (D);-999.
+        recode: Numbers to put in place of text, such as 250,000+=250000.
+        drop_rows: Rows to leave out, by number (2,7-9) or by value (income=(D), fips=*000, fips=72*).
+
+    Returns:
+        The levels in `published`, with `changes` and `averages`. Saved, they come with a formatted workbook.
+
+    Example:
+        >>> columns = {"id": "unit", "value": "employment", "cells": ["state", "industry", "area"]}
+        >>> columns["census"] = "demo/census.csv"
+        >>> result = stratune.estimate("demo/sample.csv", benchmark_period="2015-12", fit_by="industry", **columns)
+        >>> stratune.publish(result).published.columns
+        ['state', 'industry', 'area', 'period', 'level', 'status']
     """
 
 def sample(

@@ -9,5 +9,6 @@ COMMANDS = {
     "rebenchmark": Command(
         "business.api.rebenchmarking", "RebenchmarkResult", "Align saved estimates with a later census."
     ),
+    "publish": Command("business.publication.api", "PublishResult", "Make a release that is fit for the public."),
     "sample": Command("business.sampling.api", "SampleResult", "Draw a stratified sample of employers from a frame."),
 }

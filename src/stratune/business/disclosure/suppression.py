@@ -38,7 +38,7 @@ def suppress(figures: Figures) -> Pattern:
         for period, level in enumerate(figures.level):
             kept = {figure: kept.get(figure, []) for figure in np.flatnonzero(sensitive[period]).tolist()}
             for shift in (shift for shifts in kept.values() for shift in shifts):
-                withheld[period, shift.figures] = True
+                withheld[period, shift.figures] |= np.isinf(figures.revision[period, shift.figures])
             typical = np.median(level[level > 0]) if level.any() else 1.0
             dominated = np.minimum(figures.behind.largest_report[period] / (level + SMALL_COST * typical), 1)
             wear = 1 + 2 * dominated + 2 * ~withheld[: period + 1].all(axis=0)

@@ -11,8 +11,8 @@ from stratune.business.report.series import WHOLE, SeriesIndex, year
 from stratune.charts.page import Section, Summary, Tables, Topic
 
 STATUS = (
-    "A preliminary figure appears for the first time, and may change as late reports arrive. A revised one has "
-    "appeared before, and may change again. A final one changes only with a new benchmark. A suppressed one is left "
+    "A preliminary figure may change as late reports arrive. A revised one has changed since it first "
+    "appeared, and may change again. A final one changes only with a new benchmark. A suppressed one is left "
     "out, to keep businesses' own figures confidential."
 )
 
