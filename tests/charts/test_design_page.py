@@ -1,5 +1,8 @@
 """What a reader of a design's page can find out, by keyboard and by mouse."""
 
+import re
+
+import polars as pl
 import pytest
 
 import stratune
@@ -55,6 +58,28 @@ def test_the_map_and_the_tables_lead_to_each_other(visit, redesign, width):
     assert 0 <= page.locator("#chosen").bounding_box()["y"] < 800
     page.click("#back")
     assert link.evaluate("link => link === document.activeElement") and 0 <= link.bounding_box()["y"] < 800
+
+
+def test_a_redesign_counts_and_maps_the_kept_new_and_dropped(visit, redesign):
+    page, now = visit(redesign), set(redesign.sample["psu"])
+    before = set(redesign.previous_psus.filter("selected")["psu"])
+    section = page.locator("section:has(h2:text-is('Kept, new and dropped'))")
+    counts = [len(now & before), len(now - before), len(before - now)]
+    assert list(map(int, section.locator(".value").all_inner_texts())) == counts and counts[2] >= 2
+    dropped = section.locator(".map .mark-symbol path[fill='#D55E00']")
+    assert dropped.count() == counts[2] and section.locator(".map .mark-symbol path").count() == sum(counts)
+    dropped.first.click(force=True)
+    assert page.inner_text("#chosen")[-5:-1] in before - now and "is dropped" in page.inner_text("#facts")
+
+
+def test_centres_stand_only_above_the_columns_that_they_belong_to(towns):
+    table = towns.head(12).with_columns(kind=pl.Series(["a", "b", "c"] * 4), homes=pl.col("people") // 3, age=40)
+    columns = {"id": "code", "size": "people", "variables": "kind,homes,age", "summed": "homes"}
+    page = stratune.design(frame=table, n_strata=2, tolerance=0.5, psus_per_stratum=2, **columns).report_html()
+    assert (
+        len(re.findall(r"Total and centre</a><td>[\d,]+<td><td><td><td>40\s", page)) == 2
+        and "2 PSUs were drawn" in page
+    )
 
 
 def test_a_long_list_says_where_it_stops(visit, redesign):

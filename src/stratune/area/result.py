@@ -177,7 +177,7 @@ class DesignResult(DrawnStrata):
         return drawing.overlap_chart(self.summary)
 
     def sections(self) -> Iterator[Section]:
-        return drawing.design_sections(self.tables, self.summary, self.overview())
+        return drawing.design_sections(self.tables, self.summary)
 
     def _places(self) -> Places:
         return drawing.places(self.tables, self.summary)

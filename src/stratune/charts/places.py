@@ -9,6 +9,7 @@ import polars as pl
 
 from stratune.charts import atlas
 from stratune.charts.shapes import Shapes, from_corners, joined, mainlands, regions
+from stratune.core.labels import look_up
 
 LATITUDE, LONGITUDE = ("latitude", "lat", "intptlat"), ("longitude", "lon", "long", "lng", "intptlong")
 BOUNDS = ["left", "bottom", "right", "top"]
@@ -27,7 +28,22 @@ class Places(NamedTuple):
     axes: tuple[str, str] | None = None
     stretch: float = 1.0
     """The length of a unit of x, in units of y."""
-    unplaced: int = 0
+    members: Shapes | None = None
+    """The outline of each row of the frame, or None."""
+
+    @property
+    def unplaced(self) -> int:
+        """The rows of the frame that have no outline."""
+        return 0 if self.members is None else sum(shape is None for shape in self.members)
+
+    def parts(self, rows: pl.DataFrame) -> Self:
+        """Some rows of the frame, joined by PSU. Each has its position as `member`, its PSU's as `entry`, a `kind`."""
+        rows = rows.sort("entry", maintain_order=True)
+        marked = rows.select("entry", "kind").unique("entry", keep="first", maintain_order=True)
+        if self.members is None:
+            return self._replace(points=marked.hstack(self.points[marked["entry"]].select("x", "y")))
+        areas = joined(self.members[rows["member"].to_numpy()], rows["entry"].rle_id().to_numpy(), marked.height)
+        return self._replace(points=marked.hstack(_located(areas)), areas=areas)
 
     def subset(self, rows: pl.Series) -> Self:
         """Some of the PSUs, by position, on the same land."""
@@ -70,19 +86,19 @@ def _on_outlines(
     members: pl.DataFrame, psus: pl.DataFrame, outlines: pl.DataFrame, groups: pl.DataFrame, states: Shapes | None
 ) -> Places:
     ids, shapes = from_corners(outlines)
-    owned = members.join(ids.to_frame().with_row_index("shape"), "id", maintain_order="left").join(
-        psus.select("psu").with_row_index("owner"), "psu", maintain_order="left"
-    )
-    areas = joined(shapes[owned["shape"].to_numpy()], owned["owner"].cast(pl.Int64).to_numpy(), psus.height)
-    located = pl.DataFrame(np.hstack(mainlands(areas)), ["x", "y", *BOUNDS], orient="row").fill_nan(None)
+    own = np.append(shapes, np.array([None]))[look_up(members.select("id"), ids.to_frame())]
+    areas = joined(own, look_up(members.select("psu"), psus.select("psu")), psus.height)
+    located = _located(areas)
     grouping = _regional(groups, located)
     borders = None if grouping is None else regions(areas, _codes(grouping).to_numpy())
     land = states if states is not None else borders
     if land is None:
         land = regions(areas, np.zeros(len(areas), dtype=np.int64))
-    return Places(
-        psus.hstack(located).with_columns(region=grouping), areas, land, borders, unplaced=members.height - owned.height
-    )
+    return Places(psus.hstack(located).with_columns(region=grouping), areas, land, borders, members=own)
+
+
+def _located(areas: Shapes) -> pl.DataFrame:
+    return pl.DataFrame(np.hstack(mainlands(areas)), ["x", "y", *BOUNDS], orient="row").fill_nan(None)
 
 
 def _regional(groups: pl.DataFrame, located: pl.DataFrame) -> pl.Series | None:

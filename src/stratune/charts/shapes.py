@@ -30,7 +30,7 @@ def from_corners(outlines: pl.DataFrame) -> tuple[pl.Series, Shapes]:
 
 
 def joined(shapes: Shapes, owner: Ints, count: int) -> Shapes:
-    """The union of the shapes of each of `count` owners. It is empty for one that has none."""
+    """The union of the shapes of each of `count` owners. It is empty or None for one that has none."""
     import shapely
 
     order = np.argsort(owner, kind="stable")

@@ -1,12 +1,13 @@
 """How the sample was designed and drawn, in words that could go into a survey's documentation."""
 
+from stratune.area.report.precision import basis
 from stratune.charts.page import Formula, Part, Summary, Tables, Topic
 from stratune.charts.wording import counted, enumerated
 from stratune.strata.report.annex import strata_topics
 
 OVERLAP = {
     "ohlsson": "by Ohlsson's method of permanent random numbers, which were drawn conditionally on the earlier sample",
-    "ernst": "by Ernst's linear programme, which makes the strata's draws depend on one another",
+    "ernst": "by Ernst's linear programme, which sets each PSU's chance given the earlier sample",
 }
 
 
@@ -16,8 +17,8 @@ def design_topics(tables: Tables, summary: Summary) -> list[Part]:
         Topic("Frame and PSUs", _psus(tables, summary)),
         Topic("Self-representing PSUs", _certain(summary)),
         *strata_topics(tables, summary),
-        *_selection(summary),
-        *_variance(summary),
+        *_selection(tables, summary),
+        *_variance(tables, summary),
     ]
 
 
@@ -51,39 +52,75 @@ def _certain(summary: Summary) -> str:
     settings, count = summary["settings"], summary["n_self_representing"]
     if not count:
         return "There are none."
-    reasons = [f"those of size {cut:,.12g} or more" for cut in filter(None, [settings["self_representing"]])]
-    reasons += [
-        f"{counted(len(named), 'PSU')} chosen by name" for named in filter(None, [settings["self_representing_psus"]])
-    ]
-    which = f": {enumerated(reasons)}" if reasons else ""
-    return f"The sample has {counted(count, 'PSU')} with certainty{which}. They are left out of the strata below."
+    reasons = {
+        f"those of size {settings['self_representing'] or 0:,.12g} or more": settings["self_representing"],
+        f"those too large for a stratum in a sample of {settings.get('total_psus')}": settings.get("total_psus"),
+        "those that were named as certain": settings["self_representing_psus"],
+    }
+    which = enumerated([reason for reason, given in reasons.items() if given])
+    return (
+        f"The sample has {counted(count, 'PSU')} with certainty{which and ': '}{which}. They are in no stratum below."
+    )
 
 
-def _selection(summary: Summary) -> list[Part]:
+def _selection(tables: Tables, summary: Summary) -> list[Part]:
     settings = summary["settings"]
-    text = "One PSU was drawn from each stratum, with probability proportional to size:"
+    count = _per_stratum(summary)
+    drawn = "One PSU was drawn" if count == 1 else f"{count} PSUs were drawn without replacement"
+    capped = " A PSU for which that exceeds 1 is taken with certainty, and the others share the rest." * (count > 1)
     parts: list[Part] = [
-        Topic("Selection", text),
-        Formula("π_{i} = M_{i} / M_{h}"),
-        f"A PSU's weight is 1 / π. The seed of the draw is {summary['seed']}.",
+        Topic("Selection", f"{drawn} from each stratum h, with probability proportional to size M:"),
+        Formula(f"π_{{i}} = {f'{count} ' * (count > 1)}M_{{i}} / M_{{h}}"),
+        f"A PSU's weight is 1 / π.{capped} {_draw(tables, summary)} The seed of the draw is {summary['seed']}.",
     ]
     if how := OVERLAP.get(summary.get("overlap_method", "")):
-        parts.append(
-            Topic("Overlap", f"The draw keeps PSUs of the earlier sample {how}. The probabilities are unchanged.")
-        )
+        parts.append(Topic("Overlap", f"The draw keeps PSUs of the earlier sample {how}. Each π is unchanged."))
     if rate := settings["sampling_rate"]:
-        parts.append(
-            Topic("Within PSUs", f"The overall sampling rate is {rate:g}, so the rate within a PSU is {rate:g} / π.")
+        rates = (
+            enumerated([f"{each:g} in {name}" for name, each in rate.items()])
+            if isinstance(rate, dict)
+            else f"{rate:g}"
         )
+        parts.append(Topic("Within PSUs", f"The overall sampling rate f is {rates}. The rate within a PSU is f / π."))
     return parts
 
 
-def _variance(summary: Summary) -> list[Part]:
-    return [
-        Topic(
-            "Variance",
-            "For estimating variances, strata were paired before the draw, by size and by their totals of the design "
-            "variables. The coefficients of variation (CVs) in this report come from the whole frame, and cover the "
-            "selection of PSUs only, not the sampling within them.",
-        )
+def _per_stratum(summary: Summary) -> int:
+    return int(summary["settings"].get("psus_per_stratum", 1))
+
+
+def _draw(tables: Tables, summary: Summary) -> str:
+    settings = summary["settings"]
+    if summary["selection"] != "balanced":
+        sampford = ", by Sampford's method" * (_per_stratum(summary) > 1)
+        return f"The strata were drawn independently{sampford}." if summary["independent_strata"] else ""
+    controlled = tables["control"]["column"].unique(maintain_order=True).to_list() if "control" in tables else []
+    balanced = [
+        name for name in dict.fromkeys([*settings["variables"], *settings["balance"]]) if name not in controlled
     ]
+    text = (
+        "The strata were drawn together, by a random walk of the cube method's kind, which keeps these probabilities "
+        f"exact and brings the estimated totals of {enumerated(balanced)} near those of the frame."
+    )
+    if controlled:
+        text += f" The number of PSUs in each category of {enumerated(controlled)} is held near its expectation."
+    return text
+
+
+def _variance(tables: Tables, summary: Summary) -> list[Part]:
+    worth = (
+        f"The CVs in this report come from the whole frame, and leave out the sampling within PSUs. {basis(summary)}"
+    )
+    text = "For estimating variances, similar strata with one PSU each were collapsed into sets before the draw."
+    if summary.get("replicates_are_unbiased"):
+        text = "Each stratum has the unbiased variance estimator of Sen, Yates and Grundy."
+    elif _per_stratum(summary) > 1:
+        text = "Variances are estimated from the differences among each stratum's PSUs, as if drawn with replacement."
+    if "replicates" in tables:
+        text += (
+            f" There are {summary['n_replicates']:,} sets of replicate weights, with Fay's coefficient "
+            f"{summary['fay']:g}, and {counted(summary['degrees_of_freedom'], 'degree')} of freedom between PSUs."
+        )
+    if "closer_replicates" in tables:
+        text += " They ignore the balancing, and so overstate the variance. The closer replicates allow for it."
+    return [Topic("Variance", worth), Topic("Variance estimation", text)]

@@ -5,21 +5,37 @@ import polars as pl
 from stratune.charts.chart import BLUE, GREY, ORANGE, WIDTH, Chart, amount, chart, keyed, layer, named_rows, whole_axis
 from stratune.charts.page import Summary
 
-DESIGNS = {"cv": "this design", "size_sorted_cv": "strata by size alone", "unstratified_cv": "no strata"}
+DESIGNS = {
+    "cv": "this design",
+    "systematic_cv": "systematic PPS",
+    "size_sorted_cv": "strata by size alone",
+    "unstratified_cv": "no strata",
+}
 
 
 def variance_chart(variance: pl.DataFrame) -> Chart:
     """Each variable's between-PSU CV under this design and simpler ones."""
+    designs = {column: name for column, name in DESIGNS.items() if column in variance}
     table = pl.concat(
-        variance.select("variable", cv=100 * pl.col(column), design=pl.lit(name)) for column, name in DESIGNS.items()
+        variance.select("variable", cv=100 * pl.col(column), design=pl.lit(name)) for column, name in designs.items()
     )
     y, height = named_rows(table["variable"], grid=True)
     x, key = (
         amount("cv", "CV of the estimated total (%)", zero=True),
-        keyed("design", [*DESIGNS.values()], [BLUE, ORANGE, GREY]),
+        keyed("design", [*designs.values()], [BLUE, ORANGE, GREY, "#c0c0c0"]),
     )
-    marks = layer(table, "point", {"filled": True, "size": 80, "opacity": 1}, x=x, y=y, **key)
-    return chart("Between-PSU error", "Lower is better.", width=WIDTH, height=height, **marks)
+    marks = layer(
+        table.sort(pl.col("design") == DESIGNS["cv"], maintain_order=True),
+        "point",
+        {"filled": True, "size": 80, "opacity": 1},
+        x=x,
+        y=y,
+        **key,
+    )
+    note = "Lower is better." + " Systematic PPS on a sorted frame is the usual alternative." * (
+        "systematic_cv" in variance
+    )
+    return chart("Between-PSU error", note, width=WIDTH, height=height, **marks)
 
 
 def overlap_chart(summary: Summary) -> Chart:

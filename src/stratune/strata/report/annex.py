@@ -26,8 +26,17 @@ def objective_topics(summary: Summary) -> list[Part]:
     """The variables, and the formula that was minimised."""
     settings = summary["settings"]
     text = f"Strata were made alike in {enumerated(settings['variables'])}, each standardised within its group."
+    if logged := settings.get("logged"):
+        text += f" The logarithm of {enumerated(logged)} was taken first."
+    if categorical := [
+        name for name in summary.get("categorical", settings.get("categorical", ())) if name in settings["variables"]
+    ]:
+        text += f" Each category of {enumerated(categorical)} is a variable of its own."
     if weights := settings["variable_weights"]:
-        text += f" Their squares have the weights {enumerated([f'{weight:g}' for weight in weights])}."
+        named = weights if isinstance(weights, dict) else dict(zip(settings["variables"], weights, strict=True))
+        text += f" Squares have the weight {enumerated([f'{weight:g} for {name}' for name, weight in named.items()])}."
+    if held := settings.get("keep_strata"):
+        text += f" A penalty of weight {held:g} held the strata near the earlier ones, without regard to their sample."
     if summary["objective"] == "trace-w":
         return [
             Topic("Objective", f"{text} The objective is Trace(W), the sum of squares within strata:"),

@@ -88,7 +88,7 @@ def progress_chart(tables: Tables, summary: Summary) -> Chart:
     style = {"interpolate": "step-after", "color": BLUE, "point": {"color": BLUE}}
     bounds = table.select("group", "bound").drop_nulls("bound").unique(maintain_order=True)
     layers = [
-        layer(table, "line", style, x=x, y=amount("value", title, axis={"format": ",.6~r"}), **key),
+        layer(table, "line", style, x=x, y=amount("value", title, axis={"format": ",.7~g"}), **key),
         layer(bounds, "rule", {"strokeDash": [5, 3], "color": INK}, y=amount("bound", title), **key),
     ]
     notes = ["A dashed line is a proven lower bound."] if bounds.height else []

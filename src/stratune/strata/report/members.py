@@ -6,7 +6,7 @@ import polars as pl
 
 from stratune.charts import maps
 from stratune.charts.finding import Finder, link
-from stratune.charts.page import Listing, Section, Tables
+from stratune.charts.page import Listing, Section, Summary, Tables
 from stratune.charts.places import Places
 from stratune.charts.wording import counted
 from stratune.core.labels import unused_name
@@ -21,12 +21,27 @@ class Roster(NamedTuple):
 
     `psus` has each one's `label`, the names that it `contains`, its `stratum` (null if it is self-representing),
     whether it is `selected`, an `outcome` in a word or two, and a `verdict`, which is a sentence. `figures` has the
-    columns that its stratum's table shows: its size if `sized`, any others, and last the design variables.
+    columns that its stratum's table shows: its size if `sized`, any others, and the design variables. `centred` gives,
+    for those that have the stratum's centre above them, their name in `profiles`.
     """
 
     psus: pl.DataFrame
     figures: pl.DataFrame
     sized: bool
+    centred: dict[str, str]
+
+
+def roster_of(
+    psus: pl.DataFrame, leading: list[pl.Series], described: pl.DataFrame, summary: Summary, counts: list[str]
+) -> Roster:
+    """The leading columns begin with any size. Strata are alike in the rates of `counts`, whose centres do not fit."""
+    columns, centred = {column.name: column for column in leading}, dict[str, str]()
+    for name in summary["settings"]["variables"]:
+        column = described[summary["columns"][name]]
+        if column.name not in columns:
+            columns[column.name] = column
+            centred |= {column.name: name} if column.dtype.is_numeric() and name not in counts else {}
+    return Roster(psus, pl.DataFrame(columns), bool(leading), centred)
 
 
 def finder(roster: Roster, places: Places, tables: Tables, panels: list[maps.MapPanel]) -> Finder:
@@ -76,15 +91,13 @@ def members_section(roster: Roster, tables: Tables) -> Section:
     )
     order = roster.psus.with_row_index("row").with_columns(size=figures[:, 0] if roster.sized else 0)
     members = order.sort("size", descending=True, maintain_order=True).partition_by("stratum", as_dict=True)
-    centres = tables["profiles"]["centre"].to_numpy().reshape(tables["strata"].height, -1)
+    firsts = _first_rows(roster, tables, rows.columns[0])
     listings = []
     for stratum, count, caption, anchor in listed.select("stratum", "count", "caption", "anchor").iter_rows():
         own = members[stratum,].filter((pl.int_range(pl.len()) < most) | pl.col("selected"))["row"]
         table, links = rows[own], [link(row) for row in own]
         if stratum is not None:
-            leading = ["Total and centre", *([tables["strata"]["size"][stratum - 1]] if roster.sized else [])]
-            first = [*leading, *[None] * (rows.width - len(leading) - centres.shape[1]), *centres[stratum - 1]]
-            table = pl.concat([pl.DataFrame([first], rows.columns, orient="row"), table], how="vertical_relaxed")
+            table = pl.concat([firsts[stratum - 1], table], how="diagonal_relaxed").select(rows.columns)
             links.insert(0, link(figures.height + stratum - 1))
         cut = f" The largest {most:,} are listed." if count > most else ""
         listings.append(Listing(table, caption + cut, folded, links=links, anchor=anchor))
@@ -92,3 +105,13 @@ def members_section(roster: Roster, tables: Tables) -> Section:
     notes += ["Open a stratum to see its PSUs. Only open ones are printed."] if folded else []
     notes += [f"The first {listed.height:,} strata are listed."] if listed.height < strata.height else []
     return Section("The strata", [" ".join(notes), *listings])
+
+
+def _first_rows(roster: Roster, tables: Tables, label: str) -> pl.DataFrame:
+    """Each stratum's total size and its centre."""
+    profiles = tables["profiles"].partition_by("variable", as_dict=True)
+    centres = [
+        profiles[name,]["centre"].alias(column) for column, name in roster.centred.items() if (name,) in profiles
+    ]
+    total = [pl.col("size").alias(roster.figures.columns[0])] if roster.sized else []
+    return tables["strata"].with_columns(pl.lit("Total and centre").alias(label)).select(label, *total, *centres)

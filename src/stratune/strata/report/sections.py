@@ -18,7 +18,7 @@ from stratune.strata.report.charts import (
     progress_chart,
     size_chart,
 )
-from stratune.strata.report.members import Roster, finder, members_section
+from stratune.strata.report.members import Roster, finder, members_section, roster_of
 
 MOST_PANELS = 48
 
@@ -55,7 +55,7 @@ def strata_sections(tables: Tables, summary: Summary) -> Iterator[Section]:
         outcome=pl.lit(None, pl.String),
     )
     size = [assignment[columns[name]] for name in filter(None, [settings["size"]])]
-    roster = Roster(psus, figures_of(size, assignment, tables, summary), bool(size))
+    roster = roster_of(psus, size, assignment, summary, [])
     unnamed = "PSUs are known by their codes alone, because the frame has no column called name."
     coded = names is None and codes.str.contains(r"\d").all()
     finding, close_ups = map_sections(roster, located, tables, unnamed if coded else "")
@@ -65,14 +65,7 @@ def strata_sections(tables: Tables, summary: Summary) -> Iterator[Section]:
 
 def labels(codes: pl.Series, names: pl.Series | None) -> pl.Series:
     """Each PSU's name with its code, or its code alone."""
-    return codes if names is None else (names + " (" + codes + ")").fill_null(codes)
-
-
-def figures_of(leading: list[pl.Series], psus: pl.DataFrame, tables: Tables, summary: Summary) -> pl.DataFrame:
-    """The columns of the strata's tables: the given ones, and then the design variables."""
-    taken = [column.name for column in leading]
-    variables = [psus[summary["columns"][name]] for name in summary["settings"]["variables"]]
-    return pl.DataFrame([*leading, *(column.alias(column.name + " " * (column.name in taken)) for column in variables)])
+    return codes if names is None else (names.cast(pl.String) + " (" + codes + ")").fill_null(codes)
 
 
 def _names(frame: pl.DataFrame, codes: pl.Series, own: str) -> pl.Series | None:
