@@ -11,31 +11,38 @@ from stratune.strata.problem import centres
 
 COUNT_WEIGHT = 0.5
 """One PSU too many in a category that cannot be held exactly weighs as much as this many standard errors."""
-DIGITS = 8
+HELPER_WEIGHT = 0.5
+DIGITS = 6
 """Scores are rounded, so that a seed gives the same sample where another machine's logarithm differs in a last bit."""
 
 
 class BalancedDraw(FreshDraw):
     """Draws the strata together, so that a PSU that is high in one stratum is offset by low ones in others.
 
-    `totals` is PSU × variable, and `weights` says how much each variable matters. `categories` number each PSU's
-    category in some columns, from 0. Those of `exactly_controlled` get their expected counts, rounded up or down, in
-    every draw, and the others come as near as they can.
+    `totals` is PSU × variable, and `weights` says how much each variable matters. What `helpers` add to those
+    is balanced too, less closely. `categories` number each PSU's category in some columns, from 0. Those of
+    `exactly_controlled` get their expected counts, rounded up or down, in every draw, and others come near.
     """
 
     def __init__(
-        self, design: AreaDesign, totals: Floats, categories: Sequence[Ints] = (), weights: Floats | float = 1.0
+        self,
+        design: AreaDesign,
+        totals: Floats,
+        categories: Sequence[Ints] = (),
+        weights: Floats | float = 1.0,
+        helpers: Floats | None = None,
     ) -> None:
         self.design = design
         exact = exactly_controlled(design, categories)
         crossing = [column for place, column in enumerate(categories) if place not in exact]
         indicators = [COUNT_WEIGHT * np.eye(column.max() + 1)[column] for column in crossing]
-        expanded = _within_strata(design, ratio(totals, design.probabilities[:, None], 0.0))
-        errors = np.sqrt(design.probabilities @ expanded**2)
-        varies = errors > 1e-12 * np.abs(totals).sum(axis=0)
-        scores = np.hstack(
-            [weights * ratio(expanded, errors * varies, 0.0), *(_within_strata(design, part) for part in indicators)]
-        ).round(DIGITS)
+        parts = [
+            weights * (standard := _scores(design, totals)),
+            *(_within_strata(design, part) for part in indicators),
+        ]
+        if helpers is not None:
+            parts.append(HELPER_WEIGHT * _beyond(standard, _scores(design, helpers), design.probabilities))
+        scores = np.hstack(parts).round(DIGITS)
         scores = scores[:, scores.any(axis=0)] if scores.any() else np.zeros((len(scores), 1))
         nested = [categories[place] for place in exact if not _follows(categories[place], design.strata)]
         self._levels = nested or [np.zeros(len(scores), dtype=np.int64)]
@@ -93,6 +100,23 @@ def exactly_controlled(design: AreaDesign, categories: Sequence[Ints]) -> list[i
 
 def _follows(coarser: Ints, finer: Ints) -> bool:
     return len(np.unique(finer * (coarser.max() + 1) + coarser)) == len(np.unique(finer))
+
+
+def _scores(design: AreaDesign, totals: Floats) -> Floats:
+    """What selecting each PSU adds to an estimate's error, in standard errors of an independent draw."""
+    expanded = _within_strata(design, ratio(totals, design.probabilities[:, None], 0.0))
+    errors = np.sqrt(design.probabilities @ expanded**2)
+    return ratio(expanded, errors * (errors > 1e-12 * np.abs(totals).sum(axis=0)), 0.0)
+
+
+def _beyond(known: Floats, further: Floats, probabilities: Floats) -> Floats:
+    """Each further column, less what the columns before it explain, and scaled again. It is 0 if nothing is left."""
+    basis = np.hstack([known, further])
+    for place, column in enumerate(basis.T):
+        column -= basis[:, :place] @ (probabilities * column @ basis[:, :place])
+        error = np.sqrt(probabilities @ column**2)
+        column *= 1 / error if error > 1e-3 else 0
+    return basis[:, known.shape[1] :]
 
 
 def _within_strata(design: AreaDesign, values: Floats) -> Floats:

@@ -9,7 +9,7 @@ from stratune.core.seeds import random_stream
 from stratune.core.sums import members_of
 
 MOST_COORDINATES = 24
-SCALE = 4.0
+SCALE = 0.5
 """At a weight of 1, the old strata have this many times the variance of all the variables together."""
 
 

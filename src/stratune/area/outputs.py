@@ -64,9 +64,9 @@ def design_outputs(frame: PsuFrame, strata: PsuStrata, selection: Selection, tri
         tables["domain_variance"] = precision.domain_table(domains)
     if frame.controls:
         tables["control"] = precision.control_table(selection.sample)
-    if settings.draws:
-        numbers = np.repeat(np.arange(1, settings.draws + 1), trials.shape[1])
-        tables["draws"] = pl.DataFrame({"draw": numbers, "psu": psus.codes.gather(trials[: settings.draws].ravel())})
+    if n_draws := settings.draws or len(trials) * ("overlap_method" in selection.headline):
+        numbers = np.repeat(np.arange(1, n_draws + 1), trials.shape[1])  # a redesign's cannot be made again later
+        tables["draws"] = pl.DataFrame({"draw": numbers, "psu": psus.codes.gather(trials[:n_draws].ravel())})
     headline = {
         "n_members": len(psus.frame.ids),
         "n_psus": len(psus.codes),

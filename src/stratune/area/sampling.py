@@ -11,7 +11,6 @@ from stratune.core.arrays import Floats, Ints
 from stratune.core.errors import InputError, listing
 from stratune.core.seeds import random_stream
 
-HELPER_WEIGHT = 0.3
 MOST_LOGARITHMS = 6
 MOST_CROSSING = 100
 """The most categories that cut across those which are held exactly. A draw's work grows with their square."""
@@ -21,14 +20,15 @@ TRIAL_PSUS = 100_000
 
 
 class Balancing(NamedTuple):
-    """The totals that a balanced draw keeps near their truth, PSU × variable, the most important first."""
+    """The totals that a balanced draw keeps near their truth, PSU × variable."""
 
     totals: Floats
     weights: Floats
+    helpers: Floats
 
 
 def balancing(frame: PsuFrame) -> Balancing:
-    """The design variables and `balance`, and at a lower weight the logarithms of the size and of positive variables.
+    """The design variables and `balance`, and as helpers the logarithms of the size and of positive variables.
 
     Balance helps another variable as far as that is a linear function of these, and logarithms let the function bend.
     """
@@ -41,8 +41,8 @@ def balancing(frame: PsuFrame) -> Balancing:
     helpers = [sizes * np.log(values) for values in positive[:MOST_LOGARITHMS]]
     widths = [measured[name].totals.shape[1] for name in fitted]
     weights = np.repeat([weight_of[name] for name in fitted] / np.sqrt(widths), widths) / max(weight_of.values())
-    totals = np.column_stack([*(measured[name].totals for name in fitted), *helpers])
-    return Balancing(totals, np.append(weights, [HELPER_WEIGHT] * len(helpers)))
+    totals = np.hstack([measured[name].totals for name in fitted])
+    return Balancing(totals, weights, np.column_stack(helpers))
 
 
 def sampler_for(frame: PsuFrame, design: AreaDesign) -> FreshDraw:
@@ -57,8 +57,8 @@ def sampler_for(frame: PsuFrame, design: AreaDesign) -> FreshDraw:
             f"--balance can hold nested columns exactly, and up to {MOST_CROSSING} further categories nearly. "
             f"There are {sum(crossing.values()):,} in {listing(crossing)}. Leave a column out, or join its categories."
         )
-    totals, weights = balancing(frame)
-    return BalancedDraw(design, totals, categories, weights)
+    totals, weights, helpers = balancing(frame)
+    return BalancedDraw(design, totals, categories, weights, helpers)
 
 
 def trial_draws(sampler: Sampler, wanted: int | None, seed: int, jobs: int | None) -> Ints:

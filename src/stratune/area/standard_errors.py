@@ -69,7 +69,10 @@ class StandardErrors:
     def _balanced(self) -> Floats | None:
         """The balanced variables, as many as the sample has the freedom to fit."""
         n = self.freedom // FREEDOM_PER_VARIABLE
-        return balancing(self.frame).totals[:, :n] if self.frame.settings.is_balanced and n else None
+        if not (self.frame.settings.is_balanced and n):
+            return None
+        totals, _, helpers = balancing(self.frame)
+        return np.hstack([totals, helpers])[:, :n]
 
     @cached_property
     def _covariance(self) -> Floats:

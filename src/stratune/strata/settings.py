@@ -1,5 +1,6 @@
 """The settings of every command that forms strata."""
 
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
@@ -25,12 +26,17 @@ from stratune.strata.problem import Objective
 from stratune.strata.solvers.solving import StopRule
 
 
-def _as_tolerance(value: Any) -> float:
+def as_share(value: Any) -> float:
+    """Read 0.1 or 10%. Anything else is NaN."""
     text = str(value).strip()
     try:
-        share = float(text[:-1]) / 100 if text.endswith("%") else float(text)
+        return float(text[:-1]) / 100 if text.endswith("%") else float(text)
     except ValueError:
-        share = -1
+        return math.nan
+
+
+def _as_tolerance(value: Any) -> float:
+    share = as_share(value)
     if not 0 <= share <= 1:
         raise InputError(f"A tolerance is a share from 0 to 1, such as 0.1 or 10%, and cannot be {value!r}.")
     return share

@@ -170,7 +170,8 @@ class CountyFrame:
 
 
 def _plain(table: Table, codes: pl.Series) -> pl.Series:
-    """A file's codes without any prefix. They must be distinct."""
-    plain = codes.str.replace(CENSUS_PREFIX, "")
+    """A file's codes without their usual prefix. A nation or state among counties keeps its own, and so fits none."""
+    usual = codes.str.extract(CENSUS_PREFIX, 0).drop_nulls().mode().sort()
+    plain = codes.str.strip_prefix(usual[-1]) if len(usual) else codes
     table.refuse(plain.is_duplicated().to_numpy(), codes.name, "is repeated", "Each code needs one row.")
     return plain

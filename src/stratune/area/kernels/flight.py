@@ -18,8 +18,8 @@ WHOLE = 1e-11
 """An expected count this near to 0 or 1 has been decided."""
 WINDOW = 80
 """Edges join the walk while it has fewer cycles than this. More would balance little better, and cost time."""
-RIDGE = 2e-4
-"""Keeps a step from moving many clusters far for the sake of a little balance."""
+RIDGE = 0.01
+"""Keeps a step from moving many clusters far for a little balance, which would add variance to other variables."""
 
 
 class Walk(NamedTuple):
