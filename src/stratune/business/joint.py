@@ -42,7 +42,9 @@ def estimate_jointly(
     with progress("Estimating", len(variables.estimated)) as advance:
         for name in variables.estimated:
             if name in pairs:
-                found[name] = runner.alone(pairs[name], ~np.isnan(survey.panel.values[name]))
+                found[name] = own = runner.alone(pairs[name], ~np.isnan(survey.panel.values[name]))
+                if own.fay and name in survey.forecasts:
+                    found[name] = own._replace(stack=survey.forecasts[name].allowed_for(own.stack, own.fay.size))
             else:
                 found[name] = runner.through_ratio(name, found[variables.estimated[0]])
             advance(1)

@@ -25,6 +25,7 @@ OUR_COLUMNS = {
     *("method", "benchmark_period", "relative_revision", "change_error", "coverage", "scope", "confidential"),
     *("variable", "flag", "action", "what_happened", "what_to_do", "percent_of_total", "last_period", "sum"),
     *("percent_change", "late_reports", "benchmark", "new_sample", "difference", "closing", "estimate", "census"),
+    *("observed", "season", "related_cells", "own_sample", "net"),
     *("withheld", "rule", "shown_level", "shown_within", "contributors", "reported_sum", "largest_report"),
 }
 """A user's column with one of these names gets the suffix `_input` in the output."""

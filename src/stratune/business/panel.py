@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -11,6 +11,9 @@ from numpy.typing import DTypeLike
 
 from stratune.core.arrays import Bools, Floats, Ints
 from stratune.core.periods import Calendar
+
+if TYPE_CHECKING:
+    from stratune.business.history.frame import FrameHistory
 
 
 class Overrides(NamedTuple):
@@ -72,8 +75,8 @@ class BusinessPanel:
     """The firm, where whole firms were drawn."""
     overrides: Overrides | None = None
     names: PanelNames = field(default_factory=PanelNames)
-    history: "BusinessPanel | None" = None
-    """Every unit of the frame up to the benchmark, if that is known."""
+    history: "FrameHistory | None" = None
+    """What the frame holds of the panel's one variable, up to the benchmark."""
 
     @property
     def value(self) -> Floats:

@@ -24,6 +24,7 @@ Tables = Mapping[str, pl.DataFrame]
 BIRTHS = {
     "none": "Births are left out, but for what the usual closures stand in for, so the levels can drift. --frame adds "
     "a forecast of them.",
+    "off": "Births are left out, as --no-forecast-births asks, so the levels can drift.",
     "given": "Births are those of --births.",
     "frame": "Births are forecast from the frame.",
     "revisions": "Births are forecast from the revisions at earlier benchmarks.",
@@ -43,6 +44,7 @@ class EstimateResult(Result):
     changes: pl.DataFrame
     averages: pl.DataFrame
     response: pl.DataFrame
+    explanation: pl.DataFrame
     series: pl.DataFrame
     review: pl.DataFrame
     review_units: pl.DataFrame
@@ -109,6 +111,10 @@ class EstimateResult(Result):
         """Level and change with their 95% intervals, for the cell with these codes or, with none, the overall total."""
         return drawing.cell_chart(*self._one_variable(variable), cell)
 
+    def explanation_chart(self, *cell: object, variable: str | None = None) -> Chart:
+        """Each change by its source, for the cell with these codes or the overall total. It needs a frame."""
+        return drawing.explanation_chart(*self._one_variable(variable), cell)
+
     def weight_chart(self, *group: object, period: str, variable: str | None = None, show_units: bool = False) -> Chart:
         """Weight against residual in the fit-by group with these codes. Without `show_units`, the curve alone."""
         return drawing.weight_chart(*self._one_variable(variable), group, period, show_units=show_units)
@@ -159,12 +165,13 @@ class EstimateResult(Result):
 
     def _details(self) -> list[str]:
         latest = self.review.filter(period=self.periods[-1]).height
+        off = self.births_source == "none" and not self.settings.get("forecast_births", True)
         return [
             f"Method {self.method} linked {self.cell_count:,} cells from the benchmark of {self.benchmark_period}, "
             f"with reports from {self.unit_count:,} units.",
             *[f"The census lacks {listing(self.through_ratio)}, estimated through the ratio to {self.variables[0]}."]
             * bool(self.through_ratio),
-            BIRTHS[self.births_source],
+            BIRTHS["off" if off else self.births_source],
             f"Entries in the review list: {self.review.height:,}, with {latest:,} for {self.periods[-1]}.",
         ]
 

@@ -48,13 +48,14 @@ def review(
     change = np.nan_to_num(estimates.level - before)
     unit = pairs.panel.unit[pairs.report]
     residuals = pilot_residuals(pairs, np.ones(len(unit)))
-    effects = _effects(pairs, estimates.weighting.weights, estimates.weighting.atypical, residuals, before)
+    from_frame = estimates.parts is not None  # one report then counts for little but itself, whatever its weight
+    effects = _effects(pairs, estimates.weighting.weights, estimates.weighting.atypical | from_frame, residuals, before)
     findings = {"one_unit": _standing_out(pairs, unit, effects, effects, material)}
     if not estimator.unbiased:
         untreated = _effects(pairs, pairs.weight, pairs.atypical, residuals, before)
         trimmed = _standing_out(pairs, unit, untreated, effects - untreated, 2 * material)
         findings["trimmed_unit"] = trimmed._replace(raised=trimmed.raised & ~findings["one_unit"].raised)
-    if rival := estimator.rival():
+    if not from_frame and (rival := estimator.rival()):
         findings["smoothers_disagree"] = _disagreement(unit, estimates, rival.estimate(given), residuals, material)
     findings |= _lost_reports(given.panel, before, usual_response)
     findings["level_below_reports"] = _below_reports(pairs, estimates.level)

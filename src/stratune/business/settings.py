@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from graphlib import CycleError
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import (
     Field,
@@ -159,13 +159,20 @@ class SurveySettings(DisclosureSettings, EstimatorSettings):
     """A sample and its census."""
 
     sample: Input = Field(kw_only=False, description="The sample, with a row for each unit and period.")
-    census: Input = Field(description="True levels, with the cell, period and value columns.")
+    census: Input = Field(
+        default=None, description="True levels, with the cell, period and value columns; by default the frame's sums."
+    )
+    frame: Input = Field(
+        default=None, description="Every unit of the population, with the id, cell, period and value columns."
+    )
     weight: str = Field(default="weight", description="Column of design weights.")
     stratum: Several[str] = Field(default=(), description="Columns of the design strata; turns standard errors on.")
     cluster: str | None = Field(default=None, description="Column that names the firm, where whole firms were drawn.")
 
     @model_validator(mode="after")
     def _design_fits(self) -> Self:
+        if self.census is None and self.frame is None:
+            raise ValueError("--census is required, with the true levels of the cells, unless --frame is given.")
         if self.weight in self.variables.estimated:
             raise ValueError(f"{self.weight!r} is the --value column, so it cannot also be the --weight.")
         if not self.stratum:
@@ -176,10 +183,13 @@ class SurveySettings(DisclosureSettings, EstimatorSettings):
 class EstimateSettings(SeveralVariables, SurveySettings):
     """One production run."""
 
-    method: Method = Field(default="loess", description="The estimator.")
+    method: Method = Field(default="loess", description="The estimator; with --frame, composite by default.")
     totals: Several[str] = Field(default=(), description="Further totals, as crossings of cell columns: state*area.")
     overrides: Input = Field(default=None, description="An analyst's decisions: id, period, action, link_weight.")
     births: Input = Field(default=None, description="Net births and deaths, with the cell, period and value columns.")
+    forecast_births: bool = Field(
+        default=True, description="Without --births, forecast them from the frame or from earlier revisions."
+    )
     previous: Input = Field(default=None, description="The folder of the previous run, or of its rebenchmark.")
     revise: NonNegativeInt = Field(default=2, description="How many of a run's last periods the next may change.")
     review_threshold: PositiveFloat = Field(default=0.01, description="The share of a level that is worth reviewing.")
@@ -192,6 +202,11 @@ class EstimateSettings(SeveralVariables, SurveySettings):
         """The cell columns of each further total, as the tables name them."""
         names = output_names(self.cells, OUR_COLUMNS)
         return [[names[name.strip()] for name in crossing.split("*")] for crossing in self.totals]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _method_for_a_frame(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return {"method": "composite"} | given if "frame" in given else given
 
     @model_validator(mode="after")
     def _options_apply(self) -> Self:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from stratune.business.history.frame import FrameHistory
+from stratune.business.history.net_births import NetBirths
 from stratune.business.layout import CellLayout, past_links
 from stratune.business.pairs import MatchedPairs, match
 from stratune.business.panel import BusinessPanel, Overrides
@@ -28,6 +30,9 @@ class Survey:
     keep_zeros: bool
     births: Mapping[str, Floats] = field(default_factory=dict)
     overrides: Mapping[str, Overrides] = field(default_factory=dict)
+    histories: Mapping[str, FrameHistory] = field(default_factory=dict)
+    forecasts: Mapping[str, NetBirths] = field(default_factory=dict)
+    """Of births, for a method that makes none of its own."""
 
     @property
     def periods(self) -> list[str]:
@@ -39,6 +44,16 @@ class Survey:
     def through_ratio(self) -> list[str]:
         """The variables that the census lacks."""
         return [name for name in self.variables.estimated if name not in self.census]
+
+    @property
+    def births_source(self) -> str:
+        """Where the first variable's births come from: given, frame, revisions or none."""
+        first = self.variables.estimated[0]
+        if first in self.forecasts:
+            return self.forecasts[first].source
+        if first in self.histories and self.histories[first].forecast:
+            return "frame"
+        return "given" if self.births else "none"
 
     def reports(self, variable: str, rows: Bools | None = None) -> BusinessPanel:
         """One variable's reports, in the given rows or in all, with the analyst's decisions about them."""
@@ -53,7 +68,9 @@ class Survey:
 
     def pairs(self, variable: str) -> MatchedPairs:
         """The matched reports of a variable that the census has."""
-        return self.matched(self.reports(variable), variable, self.births.get(variable))
+        reports = replace(self.reports(variable), history=self.histories.get(variable))
+        pairs = self.matched(reports, variable, self.births.get(variable))
+        return replace(pairs, births=self.forecasts[variable].births) if variable in self.forecasts else pairs
 
     def matched(self, reports: BusinessPanel, like: str, births: Floats | None = None) -> MatchedPairs:
         """Some reports, matched, with the benchmark and the seasons of a variable that the census has."""

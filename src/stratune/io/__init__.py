@@ -2,6 +2,7 @@
 
 from stratune.io.options import ReadOptions, Source
 from stratune.io.panels import read_panel
+from stratune.io.parts import read_panel_parts
 from stratune.io.periods import Periods, parse_period
 from stratune.io.reading import read_table
 from stratune.io.table import Table
@@ -17,6 +18,7 @@ __all__ = [
     "Table",
     "parse_period",
     "read_panel",
+    "read_panel_parts",
     "read_table",
     "read_written",
     "refuse_totals",

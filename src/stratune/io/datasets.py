@@ -8,6 +8,7 @@ from dataclasses import replace
 from datetime import date
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from stratune.core.errors import InputError, listing
@@ -51,10 +52,15 @@ def read_parquet(data: bytes, name: str, options: FileOptions) -> Block:
     about = read_metadata(io.BytesIO(data))
     check_shape(name, about.num_rows, about.num_columns, len(data))
     check_unpacked(name, sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups)), len(data))
-    frame = pl.read_parquet(data)  # a text that many rows share is held once so far
+    return parquet_block(pl.read_parquet(data), name, len(data), options)
+
+
+def parquet_block(frame: pl.DataFrame, name: str, stored: int, options: FileOptions, first_row: int = 1) -> Block:
+    """Rows of a Parquet file of `stored` bytes. A text that many of them share is held once so far."""
     lengths = frame.select(pl.col(pl.String).str.len_bytes(), pl.col(pl.Categorical, pl.Enum).cat.len_bytes())
-    check_unpacked(name, int(sum(column.cast(pl.Int64).sum() for column in lengths)) // 4, len(data))
-    return typed_block(frame, name, options)
+    check_unpacked(name, int(sum(column.cast(pl.Int64).sum() for column in lengths)) // 4, stored)
+    block = typed_block(frame, name, options)
+    return block if first_row == 1 else replace(block, rows=np.asarray(block.rows) + first_row - 1)
 
 
 def read_statistical(data: bytes, suffix: str, name: str, options: FileOptions) -> Block:

@@ -40,7 +40,11 @@ def read_panel(
     companion: Table | None = None,
 ) -> Table:
     """A table with a row per unit and period, from one that is long, wide, or has year and month columns."""
-    table = replace(read_table(source, role, options), companion=companion, period=period)
+    return made_long(replace(read_table(source, role, options), companion=companion, period=period), period, value)
+
+
+def made_long(table: Table, period: str, value: str | Sequence[str]) -> Table:
+    """The same, from a table that has been read."""
     values = [value] if isinstance(value, str) else list(value)
     if not table.has(period) and not any(map(table.has, values)) and (stacks := _period_columns(table, values)):
         return _stacked(table, stacks, period, values)

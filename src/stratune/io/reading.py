@@ -39,6 +39,11 @@ def read_table(source: Source, role: str, options: ReadOptions) -> Table:
     else:
         path, name, block = None, role, read_memory(source, role, own)
         checksum = hashlib.sha256(block.frame.write_csv().encode()).hexdigest()
+    return as_table(block, name, path, checksum, own)
+
+
+def as_table(block: Block, name: str, path: Path | None, checksum: str, own: FileOptions) -> Table:
+    """Rename the columns and leave out rows, as the options say."""
     block = drop_rows(_as_named(_renamed(block, name, own), own.named), name, own)
     _refuse_ragged(block, name, own)
     table = Table(block, name, path, checksum, own)
@@ -75,11 +80,16 @@ def _read_file(data: bytes, name: str, options: FileOptions) -> Block:
     except (InputError, MemoryError, ImportError):
         raise
     except (Exception, pl.exceptions.PanicException) as error:  # each format's library has errors of its own
-        reason = str(error).strip().partition("\n")[0].rstrip(".")
-        raise InputError(
-            f"{name} cannot be read: {reason}. It may be damaged, cut short or locked by a password. Save it again."
-        ) from error
+        raise unreadable(name, error) from error
     return read_delimited(data, name, options)
+
+
+def unreadable(name: str, error: BaseException) -> InputError:
+    """What to tell of a file that its format's library gave up on."""
+    reason = str(error).strip().partition("\n")[0].rstrip(".")
+    return InputError(
+        f"{name} cannot be read: {reason}. It may be damaged, cut short or locked by a password. Save it again."
+    )
 
 
 def _unzipped(data: bytes, name: str) -> tuple[bytes, str]:

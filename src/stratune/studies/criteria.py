@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from stratune.core.arrays import Floats
-from stratune.core.intervals import Z_95
 from stratune.core.sums import ratio
 
 ROUNDING = 1e-6
@@ -31,9 +30,9 @@ def criteria(levels: Floats, truth: Floats) -> Criteria:
     return Criteria(errors[-1], ratio(errors[-1], truth[-1], np.nan), np.abs(np.diff(errors, axis=0)).mean(axis=0))
 
 
-def covered(errors: Floats, standard_errors: Floats) -> Floats:
+def covered(errors: Floats, margins: Floats) -> Floats:
     """1 where the nominal 95% interval holds the truth, 0 where it does not, and NaN where the truth is unknown."""
-    return np.where(np.isnan(errors), np.nan, np.abs(errors) <= Z_95 * standard_errors + ROUNDING)
+    return np.where(np.isnan(errors), np.nan, np.abs(errors) <= margins + ROUNDING)
 
 
 PAPER_STATISTICS: dict[str, Callable[..., Floats]] = {

@@ -9,11 +9,12 @@ import polars as pl
 from stratune.business.disclosure.rules import disclosure_flags, unsafe
 from stratune.business.estimators.protocol import Estimator
 from stratune.business.estimators.registry import ESTIMATORS
+from stratune.business.history.frame import YEARS, FrameHistory, frame_history, periods_needed, seasons
 from stratune.business.layout import OUR_COLUMNS, CellLayout, cell_layout, past_links, total_labels
 from stratune.business.pairs import match
 from stratune.business.panel import BusinessPanel
 from stratune.business.sampling.allocation import ranks
-from stratune.business.sampling.description import plan_warnings, strata_table
+from stratune.business.sampling.description import plan_warnings, refuse_far_from_asked, strata_table
 from stratune.business.sampling.employers import SamplePlan, plan_sample
 from stratune.business.sampling.inputs import FrameInput, coded, read_frame_input
 from stratune.core.arrays import Bools, Floats, Ints
@@ -23,6 +24,8 @@ from stratune.core.periods import Calendar
 from stratune.io import Periods, Table, parse_period
 from stratune.studies.settings import SimulateSettings
 from stratune.studies.simulation import Study
+
+TOO_SHORT = "The population has too few periods before the benchmark to predict from, so composite uses no frame."
 
 
 class Enumeration(NamedTuple):
@@ -52,7 +55,7 @@ class Prepared(NamedTuple):
 
 
 def prepare(table: Table, settings: SimulateSettings, estimators: list[Estimator]) -> Prepared:
-    """SamplePlan the sample, and find the truth."""
+    """Plan the sample, and find the truth."""
     periods = table.periods(settings.period)
     benchmark, last = _span(table, periods, settings)
     horizon, per_year = last - benchmark, periods.calendar.per_year
@@ -61,9 +64,12 @@ def prepare(table: Table, settings: SimulateSettings, estimators: list[Estimator
     )
     names = _period_names(source, periods.calendar, benchmark, horizon)
     plan = plan_sample(source.frame, settings.design)
-    strata = strata_table(plan, settings.design, source.groups)
+    if settings.population is not None:
+        refuse_far_from_asked(plan, settings.design)
+    strata = strata_table(plan, source.groups)
 
-    past = per_year or 0
+    with_frame = settings.truth == "total" and any("frame" in estimator.uses for estimator in estimators)
+    past = YEARS * seasons(periods.calendar) if with_frame else per_year or 0
     used = np.flatnonzero(
         ~np.isnan(source.panel.value) & (source.panel.period >= -past) & (source.panel.period <= horizon)
     )
@@ -75,16 +81,20 @@ def prepare(table: Table, settings: SimulateSettings, estimators: list[Estimator
     cells = cells.rename(output_names(cells.columns, OUR_COLUMNS))
     fit_by = list(output_names(groups.columns, OUR_COLUMNS).values())
     layout, total_names = cell_layout(cells, fit_by), total_labels(cells, fit_by)
-    seasons = past_links(history, horizon, per_year)
-    enumeration = _enumerate(population, layout, truth, seasons, settings)
+    links = past_links(history, horizon, per_year)
+    enumeration = _enumerate(population, layout, truth, links, settings)
     sample_units = _expected_units(population, plan, cells.height)
     quarter = 1 + 4 * ranks(np.zeros(cells.height, dtype=np.int64), sample_units) // cells.height
+    warnings = plan_warnings(plan, settings.design) + _gap_warnings(source, used)
+    if with_frame:
+        population = replace(population, history=_history(source, used, cell, layout, periods.calendar))
+        warnings += [TOO_SHORT] * (population.history is None)
     study = Study(
         population=population.with_codes(np.min_scalar_type),
         plan=plan,
         keys=source.keys,
         layout=layout,
-        past_links=seasons,
+        past_links=links,
         truth=enumeration.level if settings.truth == "matched" else truth,
         scopes=_scopes(quarter, total_names["total"]),
         estimators=tuple(each.tuned(each.tuning._replace(jobs=1)) for each in estimators),
@@ -95,7 +105,6 @@ def prepare(table: Table, settings: SimulateSettings, estimators: list[Estimator
         keep_zeros=settings.keep_zeros,
         seed=settings.seed,
     )
-    warnings = plan_warnings(plan, settings.design) + _gap_warnings(source, used)
     return Prepared(study, names, cells, total_names, strata, sample_units, quarter, enumeration, warnings)
 
 
@@ -144,14 +153,31 @@ def _population(
     ), groups
 
 
+def _history(source: FrameInput, used: Ints, cell: Ints, layout: CellLayout, calendar: Calendar) -> FrameHistory | None:
+    """The population up to the benchmark, as `estimate` would take it from `--frame`."""
+    panel, longest = source.panel, YEARS * seasons(calendar)
+    rows = np.flatnonzero((panel.period <= 0) & (panel.period >= -longest))
+    length = int(np.argmin(np.bincount(-panel.period[rows], minlength=longest + 2) > 0))
+    if length < periods_needed(calendar):
+        return None
+    rows = rows[panel.period[rows] > -length]
+    values = np.zeros((length, panel.unit.max() + 1))
+    values[panel.period[rows] - 1, panel.unit[rows]] = np.nan_to_num(panel.value[rows])
+    home = np.full(values.shape[1], -1)
+    known = panel.period[used] <= 0
+    home[panel.unit[used][known]] = cell[known]
+    listed = home >= 0
+    return frame_history(values[:, listed], home[listed], np.where(listed, listed.cumsum() - 1, -1), layout, calendar)
+
+
 def _enumerate(
-    population: BusinessPanel, layout: CellLayout, totals: Floats, seasons: Floats, settings: SimulateSettings
+    population: BusinessPanel, layout: CellLayout, totals: Floats, links: Floats, settings: SimulateSettings
 ) -> Enumeration:
     pairs = match(
         population if settings.cluster else replace(population, cluster=None),
         layout,
         totals[0],
-        seasons,
+        links,
         keep_zeros=settings.keep_zeros,
     )
     level = ESTIMATORS["design-weights"].estimate(pairs).level

@@ -43,8 +43,8 @@ def interval_figures(levels: Floats, truth: Floats, errors: StandardErrors) -> d
     misses = levels - truth
     return {
         "has_intervals": np.ones(1),
-        "coverage": covered(np.diff(misses, axis=0), errors.change[1:]).mean(axis=0),
-        "level_coverage": covered(misses[-1], errors.level[-1]),
+        "coverage": covered(np.diff(misses, axis=0), errors.t_value * errors.change[1:]).mean(axis=0),
+        "level_coverage": covered(misses[-1], errors.t_value * errors.level[-1]),
         "variance": (errors.change[1:] ** 2).mean(axis=0),
         "level_variance": errors.level[-1] ** 2,
     }

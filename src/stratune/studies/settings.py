@@ -13,6 +13,7 @@ from stratune.studies.scenarios import Scenario
 
 SYNTHETIC_DESIGN = {"by": ("state", "industry"), "fit_by": ("state", "industry"), "cluster": "account"}
 SYNTHETIC_FRACTION = 0.15
+FRAME_METHODS = ("robust", "loess", "composite-without-frame", "composite")
 
 
 class SimulateSettings(OneVariable, DisclosureSettings, SampleDesignSettings, EstimatorSettings):
@@ -45,7 +46,8 @@ class SimulateSettings(OneVariable, DisclosureSettings, SampleDesignSettings, Es
     )
     nonresponse: float = Field(default=0, ge=0, lt=1, description="Chance that a sampling unit misses a period.")
     truth: Literal["total", "matched"] = Field(
-        default="total", description="Score against the population's totals, or its own chain of matched links."
+        default="total",
+        description="Score against the population's totals, or its own chain of matched links, and then use no frame.",
     )
     seed: int = Field(default=0, ge=0, lt=SEED_LIMIT, description="Seed of the samples and the synthetic population.")
     scenario: Scenario = Field(default="baseline", description="What happens to the synthetic population.")
@@ -78,8 +80,15 @@ class EvaluateSettings(OneVariable, SurveySettings):
     """A comparison of estimators on one sample."""
 
     methods: Several[Method] = Field(
-        default=("robust", "loess", "spline", "bayes"), min_length=1, description="The estimators to compare."
+        default=("robust", "loess", "spline", "bayes"),
+        min_length=1,
+        description="The estimators to compare; with --frame, robust, loess and both composites by default.",
     )
     restart_every: PositiveInt | None = Field(
         default=None, description="Periods between benchmarks: a year by default, or never for numbered periods."
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _methods_for_a_frame(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return {"methods": FRAME_METHODS} | given if "frame" in given else given

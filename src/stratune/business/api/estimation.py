@@ -163,7 +163,7 @@ def _headline(
         "total_columns": series.layout.kinds,
         "survey": {name: given[name] for name in revising.MUST_AGREE},
         "replication": series.replication and series.replication._asdict(),
-        "births_source": "given" if survey.births else "none",
+        "births_source": survey.births_source,
         "cell_count": names.cells.height,
         "unit_count": np.count_nonzero(np.bincount(survey.panel.unit, any_reported(survey.panel.values))),
         "total_level": latest["level"],

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Literal
 
 from stratune.business.estimators.baselines import ConditionalBias, DesignWeights, Robust
 from stratune.business.estimators.composite import Composite
+from stratune.business.estimators.framed import FramedComposite
 from stratune.business.estimators.guarded import Guarded
 from stratune.business.estimators.protocol import Estimator
 from stratune.business.estimators.smoothed import Smoothed
@@ -12,7 +13,8 @@ _ALL: tuple[Estimator, ...] = (
     Guarded("loess", "loess"),
     Guarded("spline", "spline"),
     Guarded("bayes", "bayes"),
-    Composite("composite", "loess"),
+    FramedComposite("composite", "loess"),
+    Composite("composite-without-frame", "loess"),
     Smoothed("loess-published", "loess"),
     Smoothed("spline-published", "spline"),
     Smoothed("bayes-published", "bayes"),

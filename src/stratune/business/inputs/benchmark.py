@@ -10,7 +10,6 @@ import polars as pl
 from stratune.business.inputs.census import CellValues
 from stratune.business.inputs.survey import any_reported
 from stratune.business.layout import about_cells, cell_layout, cell_names
-from stratune.business.pairs import MatchedPairs
 from stratune.business.panel import BusinessPanel
 from stratune.business.settings import SurveySettings
 from stratune.business.survey import Survey
@@ -18,15 +17,6 @@ from stratune.core.arrays import Ints
 from stratune.core.errors import InputError, listing
 from stratune.core.labels import encode, look_up
 from stratune.core.periods import Calendar
-
-
-def from_benchmark(
-    whole: BusinessPanel, census: CellValues, first: int, last: int, settings: SurveySettings
-) -> tuple[MatchedPairs, list[str]]:
-    """The matched reports of a command that takes one variable, and any warnings."""
-    (variable,) = settings.variables.estimated
-    survey, warnings = survey_from(whole, {variable: census}, first, last, settings)
-    return survey.pairs(variable), warnings
 
 
 def survey_from(

@@ -9,12 +9,13 @@ import polars as pl
 from stratune.business.estimators.protocol import Estimator
 from stratune.business.inputs.benchmark import survey_from
 from stratune.business.inputs.census import CellValues
+from stratune.business.inputs.frame import read_truth
+from stratune.business.inputs.history import with_frame, with_revisions
 from stratune.business.inputs.overrides import read_overrides
 from stratune.business.inputs.survey import (
     any_reported,
     benchmark_period,
     read_by_cell,
-    read_census,
     read_companion,
     read_sample,
     read_tables,
@@ -38,7 +39,8 @@ def read_run(
     tables = read_tables(settings)
     name = tables["sample"].name
     panel, warnings = read_sample(tables["sample"], settings)
-    census = read_census(tables["census"], panel, name, settings)
+    benchmark = settings.benchmark_period or (previous.summary["benchmark_period"] if previous else None)
+    census, frame = read_truth(tables, panel, settings, benchmark)
     births = {}
     if settings.births is not None:
         tables["births"] = read_companion(settings.births, "births", tables["sample"], settings)
@@ -55,6 +57,11 @@ def read_run(
             f"No row of --births falls in the estimated periods, {panel.names.calendar.span(first + 1, last)}."
         )
     survey = replace(survey, births=_birth_grids(births, survey))
+    if frame:
+        survey, of_frame = with_frame(survey, frame, model="frame" in estimator.uses, births=settings.forecast_births)
+        inputs["frame"], notes = frame.source, notes + of_frame
+    if previous and settings.forecast_births and "benchmark_revisions" in previous.tables:
+        survey = with_revisions(survey, previous.tables["benchmark_revisions"])
     if settings.overrides is not None:
         table = read_table(settings.overrides, "overrides", settings)
         survey = replace(survey, overrides=read_overrides(table, name, survey, estimator, settings))
@@ -78,8 +85,8 @@ def _first_period(panel: BusinessPanel, census: CellValues, settings: EstimateSe
         )
     if settings.benchmark_period is None and len(shared) > 1:
         raise InputError(
-            f"The census covers several of the sample's periods ({listing(map(calendar.label, shared))}). "
-            "Say which one starts the chain with --benchmark-period."
+            f"The {'frame' if settings.census is None else 'census'} covers several of the sample's periods "
+            f"({listing(map(calendar.label, shared))}). Say which one starts the chain with --benchmark-period."
         )
     return benchmark_period(settings.benchmark_period, shared, calendar)
 

@@ -44,9 +44,11 @@ def benchmark_period(typed: str | None, shared: list[int], calendar: Calendar) -
 
 
 def read_tables(settings: SurveySettings) -> dict[str, Table]:
-    """The sample and the census, long whichever way they are laid out."""
+    """The sample and any census, long whichever way they are laid out."""
     value = settings.variables.estimated
     sample = read_panel(settings.sample, "sample", settings, period=settings.period, value=value)
+    if settings.census is None:
+        return {"sample": sample}
     return {"sample": sample, "census": read_companion(settings.census, "census", sample, settings)}
 
 
@@ -54,12 +56,6 @@ def read_companion(source: Source, role: str, sample: Table, settings: SurveySet
     """A table by cell and period, whose numbers are written as the sample's are unless it shows otherwise."""
     value = settings.variables.estimated
     return read_panel(source, role, settings, period=settings.period, value=value, companion=sample)
-
-
-def read_survey(sample: Table, census: Table, settings: SurveySettings) -> tuple[BusinessPanel, CellValues]:
-    """The sample, and the census of its first variable."""
-    panel, _ = read_sample(sample, settings)
-    return panel, next(iter(read_census(census, panel, sample.name, settings).values()))
 
 
 def read_sample(sample: Table, settings: SurveySettings) -> tuple[BusinessPanel, list[str]]:

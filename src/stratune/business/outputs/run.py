@@ -13,6 +13,7 @@ from stratune.business.joint import VariableEstimates
 from stratune.business.layout import CellLayout, by_period
 from stratune.business.outputs import details
 from stratune.business.outputs.changes import quoted_tables
+from stratune.business.outputs.explanation import explanation_tables
 from stratune.business.outputs.response import closings_table, response_table, usual_response
 from stratune.business.outputs.review import Reviewed, review_tables, screened_flags
 from stratune.business.outputs.rows import by_variable, of_variable
@@ -73,6 +74,7 @@ def series_tables(run: Run, findings: Mapping[str, Flags], rules: DisclosureRule
     return {
         **level_tables(run.series, notes),
         **quoted_tables(run.series),
+        **explanation_tables(run.estimated, layout, periods, survey.variables),
         "response": run.each(lambda name, _: response_table(survey.panel, name, layout, periods)),
         "sensitivity": run.each(lambda name, _: by_period(layout.labels, periods, behind[name]._asdict())),
     }

@@ -61,7 +61,10 @@ def _annotations(old: Saved, series: SeriesLevels, variable: str, links: Floats,
 def _benchmark_revisions(
     old: Saved, before: SeriesLevels, after: SeriesLevels, moved: slice, counted: list[str]
 ) -> pl.DataFrame:
-    """Each cell's estimate and census level at the new benchmark, and the births that the estimate held."""
+    """Each cell's estimate and census level at the new benchmark, and the births that the estimate held.
+
+    These are `net` where the usual closures stood in for others, as they will under a forecast from revisions.
+    """
     cells, periods, end, tables = after.layout.cells, after.periods, slice(moved.stop - 1, moved.stop), {}
     for name in counted:
         births = grids(of_variable(old.tables["estimates"], name), ["births"], cells, periods[moved])[0]
@@ -70,6 +73,7 @@ def _benchmark_revisions(
             "estimate": before.stacks[name][0, end],
             "census": after.stacks[name][0, end],
             "births": np.nansum(births, axis=0, keepdims=True),
+            "net": np.full((1, cells.height), old.summary["births_source"] in ("none", "revisions")),
         }
         tables[name] = by_period(cells, periods[end], columns)
     return by_variable(tables, after.variables)

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from stratune.business.sampling.description import plan_headline, plan_warnings, strata_table
+from stratune.business.sampling.description import plan_headline, plan_warnings, refuse_far_from_asked, strata_table
 from stratune.business.sampling.employers import SamplePlan, plan_sample
 from stratune.business.sampling.inputs import FrameInput, coded, own_numbers, read_frame_input
 from stratune.business.sampling.permanent_numbers import permanent_numbers
@@ -36,6 +36,8 @@ def sample(settings: SampleSettings) -> SampleResult:
     )
     rules = settings.design
     plan = plan_sample(source.frame, rules)
+    refuse_far_from_asked(plan, rules)
+    settings.expect_rows("units", len(plan.stratum))
     if settings.prn:
         seed, numbers = None, own_numbers(source, settings.prn)
     else:
@@ -45,7 +47,7 @@ def sample(settings: SampleSettings) -> SampleResult:
     units = {"stratum": plan.stratum + 1, "prn": numbers, "probability": 1 / plan.weight[plan.stratum]}
     tables = {
         "sample": _sample_table(source, plan, selected, settings),
-        "strata": strata_table(plan, rules, source.groups),
+        "strata": strata_table(plan, source.groups),
         "units": beside(source.names, units | {"selected": selected}),
     }
     if settings.cells and settings.period:

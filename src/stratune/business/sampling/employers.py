@@ -1,10 +1,11 @@
 """A CES-style design: simple random samples of whole firms, within groups and size classes."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from stratune.business.sampling.allocation import allocate, ranks
+from stratune.business.sampling.size_classes import find_classes
 from stratune.core.arrays import Bools, Floats, Ints
 from stratune.core.errors import InfeasibleError
 
@@ -22,7 +23,7 @@ class SamplingFrame(NamedTuple):
 class SampleRules(NamedTuple):
     """A design. Exactly one of `n` and `fraction` is given, and every number counts sampling units."""
 
-    classes: tuple[float, ...]
+    classes: tuple[float, ...] | Literal["auto"]
     """The size at which each class after the first begins."""
     n: int | None = None
     fraction: float | None = None
@@ -43,6 +44,8 @@ class SizeStrata(NamedTuple):
     group: Ints
     size_class: Ints
     """Counts from 1."""
+    size_from: Floats
+    is_top: Bools
     frame_count: Ints
     spread: Floats
 
@@ -67,14 +70,20 @@ class SamplePlan(NamedTuple):
 
 def plan_sample(frame: SamplingFrame, rules: SampleRules) -> SamplePlan:
     """Stratify the sampling units by their size at the benchmark, and allocate the sample."""
-    sizes = np.bincount(frame.cluster, frame.values[-1])
-    size_class = 1 + np.searchsorted(rules.classes, sizes, side="right")
-    group, width = _home_groups(frame), len(rules.classes) + 2
+    sizes = np.bincount(frame.cluster, frame.values[-1]).astype(np.float64)
+    group, classes = _home_groups(frame), rules.classes
+    if classes == "auto":
+        counts = np.bincount(group)
+        wanted = rules.n or int(np.minimum(counts, rules.quotas(counts)).sum())
+        classes = find_classes(sizes, wanted, int(np.count_nonzero(counts)))
+    size_class, width = 1 + np.searchsorted(classes, sizes, side="right"), len(classes) + 2
     keys, stratum, counts = np.unique(group * width + size_class, return_inverse=True, return_counts=True)
     spreads = _residual_spreads(frame, stratum) if len(frame.values) > 1 else np.zeros(len(keys))
     if not spreads.any():
         spreads = np.sqrt(_variances(sizes, stratum))
-    strata = SizeStrata(keys // width, keys % width, counts, spreads)
+    number = keys % width
+    starts, is_top = np.array([0.0, *classes])[number - 1], number > max(1, len(classes))
+    strata = SizeStrata(keys // width, number, starts, is_top, counts, spreads)
     return SamplePlan(stratum, strata, _sample_counts(strata, rules))
 
 
@@ -109,8 +118,8 @@ def _bounds(strata: SizeStrata, rules: SampleRules) -> tuple[Ints, Ints]:
     lower = np.minimum(counts, rules.min_per_stratum)
     if rules.max_weight:
         lower = np.maximum(lower, np.ceil(counts / rules.max_weight).astype(np.int64))
-    if rules.certainty and rules.classes:
-        lower = np.where(strata.size_class > len(rules.classes), counts, lower)
+    if rules.certainty:
+        lower = np.where(strata.is_top, counts, lower)
     return lower, np.clip(rules.max_per_stratum or counts, lower, counts)
 
 
@@ -124,7 +133,7 @@ def _sample_counts(strata: SizeStrata, rules: SampleRules) -> Ints:
     if rules.n < lower.sum():
         raise InfeasibleError(
             f"A sample of {rules.n:,} is too small: the certainty class and the lower bounds of the {len(counts):,} "
-            f"strata take {lower.sum():,}. Ask for at least that many, or use fewer groups or size classes."
+            f"strata take {lower.sum():,}. Ask for at least that many, use fewer groups, or give --classes auto."
         )
     if rules.n > upper.sum():
         raise InfeasibleError(

@@ -1,9 +1,17 @@
 """The settings of a sample of employers."""
 
 from itertools import pairwise
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveInt, field_validator, model_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    PositiveInt,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
 
 from stratune.business.sampling.employers import SampleRules
 from stratune.commands.settings import Input, Period, Settings, Several
@@ -18,8 +26,9 @@ class SampleDesignSettings(Settings):
 
     by: Several[str] = Field(default=(), description="Columns whose groups are each split into size classes.")
     cluster: str | None = Field(default=None, description="Column of firms, to draw them whole.")
-    classes: Several[NonNegativeFloat] = Field(
-        default=(10, 20, 50, 100, 250, 500, 1000), description="The sizes at which a new size class begins."
+    classes: Several[NonNegativeFloat] | Literal["auto"] = Field(
+        default=(10, 20, 50, 100, 250, 500, 1000),
+        description="The sizes at which a new size class begins, or auto to find them from the frame.",
     )
     certainty: bool = Field(default=True, description="Take the whole top size class, unless --no-certainty.")
     n: PositiveInt | None = Field(default=None, description="Sampling units to draw in all, certain ones included.")
@@ -38,17 +47,21 @@ class SampleDesignSettings(Settings):
     )
     max_weight: float | None = Field(default=None, ge=1, description="Largest weight allowed.")
 
-    @field_validator("classes")
+    @field_validator("classes", mode="wrap")
     @classmethod
-    def _after_the_first(cls, starts: tuple[float, ...]) -> tuple[float, ...]:
+    def _after_the_first(cls, given: Any, parse: ValidatorFunctionWrapHandler) -> Any:
         """The first class begins at 0 whether or not that is said."""
+        try:
+            starts = parse(given)
+        except ValidationError:
+            raise ValueError(f"--classes must be auto, or sizes such as 10,20,50, not {given!r}.") from None
         return starts[1:] if starts[:1] == (0,) else starts
 
     @model_validator(mode="after")
     def _check_design(self) -> Self:
         if (self.n is None) == (self.fraction is None):
             raise InputError("Give the sample's size either as --n, in all, or as --fraction, of each group.")
-        if any(low >= high for low, high in pairwise(self.classes)):
+        if self.classes != "auto" and any(low >= high for low, high in pairwise(self.classes)):
             raise InputError(f"--classes must rise, as in 10,20,50, not {','.join(f'{c:g}' for c in self.classes)}.")
         if self.max_per_stratum and self.max_per_stratum < self.min_per_stratum:
             raise InputError(

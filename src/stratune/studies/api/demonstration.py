@@ -68,12 +68,13 @@ def demo(settings: Settings) -> DemoResult:
     scored = evaluate(
         reports,
         census=drawn.census,
+        frame=population,
         id="unit",
         value="employment",
         cells=CELLS,
         fit_by=GROUPS,
         jobs=settings.jobs,
-        methods=("design-weights", "robust", "loess-published", "loess", "composite"),
+        methods=("design-weights", "robust", "loess-published", "loess", "composite-without-frame", "composite"),
     )
     tables = {
         "solvers": pl.DataFrame(scores, ["method", "trace_w"], orient="row"),

@@ -1,25 +1,28 @@
 """The `evaluate` command."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import polars as pl
 
 from stratune.business.disclosure.rules import DisclosureRules, disclosure_flags, unsafe
 from stratune.business.estimators.protocol import Estimator
-from stratune.business.inputs.benchmark import from_benchmark
+from stratune.business.inputs.benchmark import survey_from
+from stratune.business.inputs.frame import read_truth
+from stratune.business.inputs.history import with_frame
 from stratune.business.inputs.scale import check_scale
-from stratune.business.inputs.survey import benchmark_period, read_survey, read_tables, shared_periods
+from stratune.business.inputs.survey import benchmark_period, read_sample, read_tables, shared_periods
 from stratune.business.layout import total_labels
 from stratune.business.pairs import MatchedPairs
 from stratune.business.replicates import FayReplicates, split_halves
 from stratune.business.variance import standard_errors
-from stratune.commands.command import build_result, command
+from stratune.commands.command import Provenance, build_result, command
 from stratune.core.arrays import Floats
 from stratune.core.errors import InputError
 from stratune.core.labels import beside
 from stratune.core.periods import Calendar
 from stratune.core.progress import progress
+from stratune.io import Table
 from stratune.studies.criteria import PAPER_STATISTICS, Criteria, covered, criteria
 from stratune.studies.result.evaluation import EvaluateResult
 from stratune.studies.settings import EvaluateSettings
@@ -41,12 +44,19 @@ def evaluate(settings: EvaluateSettings) -> EvaluateResult:
     """
     estimators = settings.estimators(settings.methods)
     inputs = read_tables(settings)
-    panel, census = read_survey(inputs["sample"], inputs["census"], settings)
+    panel, warnings = read_sample(inputs["sample"], settings)
+    truth, frame = read_truth(inputs, panel, settings)
+    census = truth[settings.value]
     years = list(_benchmark_years(shared_periods(panel, census), panel.names.calendar, settings))
-    parts, warnings, spans = [], [], {}
+    parts, spans = [], {}
     with progress("Estimating", len(years) * len(estimators)) as advance:
         for first, last in years:
-            pairs, notes = from_benchmark(panel, census, first, last, settings)
+            survey, notes = survey_from(panel, truth, first, last, settings)
+            if frame and any("frame" in estimator.uses for estimator in estimators):
+                survey, of_frame = with_frame(survey, frame, model=True, births=True)
+                notes += of_frame
+            pairs = survey.pairs(settings.value)
+            settings.expect_rows("cells", pairs.shape[1] * len(estimators) * len(years))
             replicates = split_halves(pairs.panel, settings.replicates)
             warnings += [*notes, *(replicates.warnings if replicates else []), *check_scale(pairs, estimators)]
             spans[pairs.periods[0]] = pairs.periods[-1]
@@ -64,12 +74,14 @@ def evaluate(settings: EvaluateSettings) -> EvaluateResult:
     medians = cells.group_by("method", maintain_order=True).agg(pl.col("change_error").median())
     headline = {
         "cell_columns": pairs.names.cells.columns,
+        "calendar": panel.names.calendar,
         "benchmark_years": spans,
         "median_change_error": dict(medians.iter_rows()),
     }
     tables = {"cells": cells, "totals": scores.filter(pl.col("total").is_not_null()), "tables": _paper_tables(scores)}
+    read: Mapping[str, Table | Provenance] = {**inputs, "frame": frame.source} if frame else inputs
     return build_result(
-        EvaluateResult, settings, tables=tables, headline=headline, inputs=inputs, warnings=dict.fromkeys(warnings)
+        EvaluateResult, settings, tables=tables, headline=headline, inputs=read, warnings=dict.fromkeys(warnings)
     )
 
 
@@ -99,7 +111,7 @@ def _score(
     scores = criteria(levels, truth)._asdict()
     if replicates:
         errors = standard_errors(pairs, estimator, estimates, replicates)
-        scores["coverage"] = covered(np.diff(levels - truth, axis=0), errors.change[1:]).mean(axis=0)
+        scores["coverage"] = covered(np.diff(levels - truth, axis=0), errors.t_value * errors.change[1:]).mean(axis=0)
     flags = disclosure_flags(pairs, estimates.level, rules)
     scores["confidential"] = np.hstack([unsafe(each).any(axis=0) for each in flags])
     labels = pl.concat([pairs.names.cells, total_labels(pairs.names.cells, pairs.names.groups.columns)], how="diagonal")

@@ -36,6 +36,7 @@ def simulate(settings: SimulateSettings) -> SimulateResult:
         source = synthetic_population(settings.scenario, seed=settings.seed, units=settings.units)
     table = read_panel(source, "population", settings, period=settings.period, value=settings.value)
     prepared = prepare(table, settings, estimators)
+    settings.expect_rows("cells", prepared.cells.height * len(estimators))
     tally, resumed = _run(prepared.study, settings)
     tables = study_tables(prepared, tally)
     headline = {

@@ -35,8 +35,12 @@ class DemoResult(Result):
             "Design: the first paper's strata of the 41 Northeast PSUs have a Trace(W) of "
             f"{trace['as published']:.2f}, and the search finds {trace['search']:.2f}.",
             f"Estimation: in the median cell of a synthetic employer survey, design weights miss the monthly change by "
-            f"{error['design-weights']:.1f} jobs, the second paper's LOESS by {error['loess-published']:.1f} and the "
-            f"guarded LOESS by {error['loess']:.1f}.",
+            f"{error['design-weights']:.1f} jobs, the second paper's LOESS by {error['loess-published']:.1f}, the "
+            f"guarded LOESS by {error['loess']:.1f} and the composite by {error['composite']:.1f}.",
+            *[
+                f"The composite predicts from the frame's history. Without that it misses by {without:.1f}."
+                for without in filter(None, [error.get("composite-without-frame")])
+            ],
             "Lower is better throughout.",
         ]
 

@@ -23,8 +23,15 @@ class EvaluateResult(Result):
     cells: pl.DataFrame
     totals: pl.DataFrame
     cell_columns: list[str]
+    calendar: str
     benchmark_years: Mapping[str, Any]
     median_change_error: Mapping[str, Any]
+
+    @classmethod
+    def migrated(
+        cls, tables: dict[str, pl.DataFrame], summary: dict[str, Any]
+    ) -> tuple[dict[str, pl.DataFrame], dict[str, Any]]:
+        return tables, summary | {"calendar": "number"}
 
     def conclusion(self) -> list[str]:
         scores, years = self.overview(), self.summary["benchmark_years"]
@@ -37,9 +44,28 @@ class EvaluateResult(Result):
             (best, least), *others = zip(ranked["method"], worded(*ranked["median_change_error"]), strict=True)
             rest = ", ".join(f"{error} for {method}" for method, error in others)
             sentences.append(
-                f"In the median cell, {best} misses the change from one period to the next by {least}"
-                + (f", against {rest}." if others else ".")
+                f"In the median cell, {best} misses the change from one {self._period} to the next by {least} "
+                f"({self.settings['value']})" + (f", against {rest}." if others else ".")
             )
+            sentences += self._in_the_total(best)
+        return sentences
+
+    @property
+    def _period(self) -> str:
+        return "period" if self.calendar == "number" else self.calendar
+
+    def _in_the_total(self, best: str) -> list[str]:
+        """How the best method of the cells fares in their sum, in its changes and in its level at the end of a year."""
+        whole = self.totals.filter(total="all").group_by("method", maintain_order=True)
+        errors, sentences = whole.agg(pl.col("change_error", "revision").abs().mean()), []
+        for column, figure in (("change_error", "the change"), ("revision", "the last level")):
+            ranked = errors.drop_nulls(column).sort(column, pl.col("method") != best)
+            if best in ranked["method"] and ranked["method"][0] != best:
+                own, least = worded(ranked.filter(method=best)[column].item(), ranked[column][0])
+                sentences.append(
+                    f"But {best} is worse on the total: it misses {figure} by {own} ({self.settings['value']}), "
+                    f"against {least} for {ranked['method'][0]}."
+                )
         return sentences
 
     def overview(self) -> pl.DataFrame:

@@ -47,13 +47,20 @@ class SimulateResult(Result):
         sentences = [
             f"{self.samples:,} samples of {self.sample_count:,} from {self.frame_count:,} sampling units estimated "
             f"{first['cells']:,} cells from {self.benchmark_period} to {self.last_period}.",
-            f"The RMSE of a cell's change is {first['rmse']:,.1f} for {first['method']}"
+            f"The RMSE of a cell's change is {first['rmse']:,.1f} ({self.settings['value']}) for {first['method']}"
             + ("." if methods.height == 1 else f", and {self._comparison(first, best)}."),
         ]
+        whole = self.by_total.filter(total="all").sort("rmse", pl.col("method") != best["method"])
+        if whole["method"][0] != best["method"]:
+            sentences.append(
+                f"But {best['method']} is worse on the total: its RMSE is "
+                f"{whole.filter(method=best['method'])['rmse'].item():,.1f}, against {whole['rmse'][0]:,.1f} for "
+                f"{whole['method'][0]}."
+            )
         if self.enumeration_rmse > 1e-6 * first["rmse"] + 1e-9 and self.settings["truth"] == "total":
             sentences.append(
-                f"Even with the whole frame reporting it would be {self.enumeration_rmse:,.1f}, because matched links "
-                "miss births, deaths and moves; --truth matched leaves that part out."
+                f"With the whole frame reporting, matched links would leave an RMSE of {self.enumeration_rmse:,.1f}"
+                " in the cells, because they miss births, deaths and moves; --truth matched leaves that part out."
             )
         if best["coverage"] is not None:
             sentences.append(
