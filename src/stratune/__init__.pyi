@@ -313,15 +313,15 @@ def design(
     """
 
 def estimate(
-    sample: Source | None = ..., *, value: Several[str] = ..., census: Source | None = ..., id: str = ...,
-    cells: Several[str] = ...,
-    method: Literal['loess', 'spline', 'bayes', 'composite', 'loess-published', 'spline-published', 'bayes-published', 'robust', 'conditional-bias', 'design-weights'] = 'loess',
+    sample: Source | None = ..., *, value: Several[str] = ..., id: str = ..., cells: Several[str] = ...,
+    method: Literal['loess', 'spline', 'bayes', 'composite', 'composite-without-frame', 'loess-published', 'spline-published', 'bayes-published', 'robust', 'conditional-bias', 'design-weights'] = 'loess',
     totals: Several[str] = (), overrides: Source | None = None, births: Source | None = None,
-    previous: Source | None = None, revise: int = 2, review_threshold: float = 0.01, review_length: int | None = None,
-    wide_series: bool = False, replicate_weights: bool = False, sums: Mapping[Any, str] | str = {},
-    ratios: Mapping[Any, str] | str = {}, weight: str = 'weight', stratum: Several[str] = (),
-    cluster: str | None = None, min_units: int = 3, p_percent: float = 10, show_units: bool = False,
-    period: str = 'period', fit_by: Several[str] = (), benchmark_period: str | int | date | None = None,
+    forecast_births: bool = True, previous: Source | None = None, revise: int = 2, review_threshold: float = 0.01,
+    review_length: int | None = None, wide_series: bool = False, replicate_weights: bool = False,
+    sums: Mapping[Any, str] | str = {}, ratios: Mapping[Any, str] | str = {}, census: Source | None = None,
+    frame: Source | None = None, weight: str = 'weight', stratum: Several[str] = (), cluster: str | None = None,
+    min_units: int = 3, p_percent: float = 10, show_units: bool = False, period: str = 'period',
+    fit_by: Several[str] = (), benchmark_period: str | int | date | None = None,
     smoother: Literal['loess', 'spline', 'bayes'] = 'loess', reconcile: bool = True, keep_zeros: bool = False,
     replicates: int = 16, span: Several[float] | str = (0.0, 0.8), span_search: Literal['golden', 'global'] = 'golden',
     loess_degree: int = 1, loess_direct: bool = False, penalty: Several[float] | str = (0.0, 1000.0), knots: int = 100,
@@ -343,13 +343,13 @@ def estimate(
     Args:
         sample: The sample, with a row for each unit and period. Required.
         value: Columns of the reported values, such as employment,hours. Required.
-        census: True levels, with the cell, period and value columns. Required.
         id: Column that names the unit. Required.
         cells: Columns that define a publication cell. Required.
-        method: The estimator. Choices: loess, spline, bayes, composite, loess-published, spline-published, bayes-published, robust, conditional-bias, design-weights. Default: loess.
+        method: The estimator; with --frame, composite by default. Choices: loess, spline, bayes, composite, composite-without-frame, loess-published, spline-published, bayes-published, robust, conditional-bias, design-weights. Default: loess.
         totals: Further totals, as crossings of cell columns: state*area.
         overrides: An analyst's decisions: id, period, action, link_weight.
         births: Net births and deaths, with the cell, period and value columns.
+        forecast_births: Without --births, forecast them from the frame or from earlier revisions.
         previous: The folder of the previous run, or of its rebenchmark.
         revise: How many of a run's last periods the next may change. Default: 2.
         review_threshold: The share of a level that is worth reviewing. Default: 0.01.
@@ -358,6 +358,8 @@ def estimate(
         replicate_weights: Also write the replicates' design weights.
         sums: Variables that must add up, as in "liquids=oil+water". Default: {}.
         ratios: Ratios of two variables, as in "hourly_pay=pay/hours". Default: {}.
+        census: True levels, with the cell, period and value columns; by default the frame's sums.
+        frame: Every unit of the population, with the id, cell, period and value columns.
         weight: Column of design weights. Default: weight.
         stratum: Columns of the design strata; turns standard errors on.
         cluster: Column that names the firm, where whole firms were drawn.
@@ -515,11 +517,11 @@ def sample(
     frame: Source | None = ..., *, id: str = ..., value: str = ..., period: str | None = None,
     benchmark_period: str | int | date | None = None, cells: Several[str] = (), prn: str | None = None,
     seed: int | None = None, by: Several[str] = (), cluster: str | None = None,
-    classes: Several[float] | str = (10, 20, 50, 100, 250, 500, 1000), certainty: bool = True, n: int | None = None,
-    fraction: float | None = None, min_per_group: int = 0, min_per_stratum: int = 2, max_per_stratum: int | None = None,
-    max_weight: float | None = None, config: str | PathLike[str] | None = None, out: str | PathLike[str] | None = None,
-    format: Literal['csv', 'parquet', 'xlsx'] = 'csv', report: bool = True, overwrite: bool = False,
-    jobs: int | None = None, sheet: Several[str | float] | Mapping[Any, Any] = (),
+    classes: Several[float] | str | Literal['auto'] = (10, 20, 50, 100, 250, 500, 1000), certainty: bool = True,
+    n: int | None = None, fraction: float | None = None, min_per_group: int = 0, min_per_stratum: int = 2,
+    max_per_stratum: int | None = None, max_weight: float | None = None, config: str | PathLike[str] | None = None,
+    out: str | PathLike[str] | None = None, format: Literal['csv', 'parquet', 'xlsx'] = 'csv', report: bool = True,
+    overwrite: bool = False, jobs: int | None = None, sheet: Several[str | float] | Mapping[Any, Any] = (),
     encoding: Several[str | float] | Mapping[Any, Any] = (), separator: Several[str | float] | Mapping[Any, Any] = (),
     header_row: Several[str | float] | Mapping[Any, Any] = (), rename: Several[str | float] | Mapping[Any, Any] = (),
     decimal: Several[str | float] | Mapping[Any, Any] = (),
@@ -540,7 +542,7 @@ def sample(
         seed: Seed of the permanent random numbers; fresh by default.
         by: Columns whose groups are each split into size classes.
         cluster: Column of firms, to draw them whole.
-        classes: The sizes at which a new size class begins. Default: 10,20,50,100,250,500,1000.
+        classes: The sizes at which a new size class begins, or auto to find them from the frame. Choices: auto. Default: 10,20,50,100,250,500,1000.
         certainty: Take the whole top size class, unless --no-certainty.
         n: Sampling units to draw in all, certain ones included.
         fraction: Share of each group to draw.
@@ -575,21 +577,21 @@ def sample(
     """
 
 def evaluate(
-    sample: Source | None = ..., *, value: str = ..., census: Source | None = ..., id: str = ...,
-    cells: Several[str] = ...,
-    methods: Several[Literal['loess', 'spline', 'bayes', 'composite', 'loess-published', 'spline-published', 'bayes-published', 'robust', 'conditional-bias', 'design-weights']] = ('robust', 'loess', 'spline', 'bayes'),
-    restart_every: int | None = None, weight: str = 'weight', stratum: Several[str] = (), cluster: str | None = None,
-    min_units: int = 3, p_percent: float = 10, show_units: bool = False, period: str = 'period',
-    fit_by: Several[str] = (), benchmark_period: str | int | date | None = None,
-    smoother: Literal['loess', 'spline', 'bayes'] = 'loess', reconcile: bool = True, keep_zeros: bool = False,
-    replicates: int = 16, span: Several[float] | str = (0.0, 0.8), span_search: Literal['golden', 'global'] = 'golden',
-    loess_degree: int = 1, loess_direct: bool = False, penalty: Several[float] | str = (0.0, 1000.0), knots: int = 100,
-    spline_degree: int = 3, difference_order: int = 3, prior_weight: Several[float] | str = (1.0, 100.0),
-    prior_tau: Several[float] | str = (0.1, 1.0), prior_mu: Several[float] | str = (0.0, 0.001),
-    prior_nu: Several[float] | str = (20.0, 100.0), prior_sigma: Several[float] | str = (0.01, 0.01),
-    prior_alpha: Several[float] | str = (0.01, 2.5), config: str | PathLike[str] | None = None,
-    out: str | PathLike[str] | None = None, format: Literal['csv', 'parquet', 'xlsx'] = 'csv', report: bool = True,
-    overwrite: bool = False, jobs: int | None = None, sheet: Several[str | float] | Mapping[Any, Any] = (),
+    sample: Source | None = ..., *, value: str = ..., id: str = ..., cells: Several[str] = ...,
+    methods: Several[Literal['loess', 'spline', 'bayes', 'composite', 'composite-without-frame', 'loess-published', 'spline-published', 'bayes-published', 'robust', 'conditional-bias', 'design-weights']] = ('robust', 'loess', 'spline', 'bayes'),
+    restart_every: int | None = None, census: Source | None = None, frame: Source | None = None, weight: str = 'weight',
+    stratum: Several[str] = (), cluster: str | None = None, min_units: int = 3, p_percent: float = 10,
+    show_units: bool = False, period: str = 'period', fit_by: Several[str] = (),
+    benchmark_period: str | int | date | None = None, smoother: Literal['loess', 'spline', 'bayes'] = 'loess',
+    reconcile: bool = True, keep_zeros: bool = False, replicates: int = 16, span: Several[float] | str = (0.0, 0.8),
+    span_search: Literal['golden', 'global'] = 'golden', loess_degree: int = 1, loess_direct: bool = False,
+    penalty: Several[float] | str = (0.0, 1000.0), knots: int = 100, spline_degree: int = 3, difference_order: int = 3,
+    prior_weight: Several[float] | str = (1.0, 100.0), prior_tau: Several[float] | str = (0.1, 1.0),
+    prior_mu: Several[float] | str = (0.0, 0.001), prior_nu: Several[float] | str = (20.0, 100.0),
+    prior_sigma: Several[float] | str = (0.01, 0.01), prior_alpha: Several[float] | str = (0.01, 2.5),
+    config: str | PathLike[str] | None = None, out: str | PathLike[str] | None = None,
+    format: Literal['csv', 'parquet', 'xlsx'] = 'csv', report: bool = True, overwrite: bool = False,
+    jobs: int | None = None, sheet: Several[str | float] | Mapping[Any, Any] = (),
     encoding: Several[str | float] | Mapping[Any, Any] = (), separator: Several[str | float] | Mapping[Any, Any] = (),
     header_row: Several[str | float] | Mapping[Any, Any] = (), rename: Several[str | float] | Mapping[Any, Any] = (),
     decimal: Several[str | float] | Mapping[Any, Any] = (),
@@ -602,11 +604,12 @@ def evaluate(
     Args:
         sample: The sample, with a row for each unit and period. Required.
         value: Column of the reported value, such as employment. Required.
-        census: True levels, with the cell, period and value columns. Required.
         id: Column that names the unit. Required.
         cells: Columns that define a publication cell. Required.
-        methods: The estimators to compare. Choices: loess, spline, bayes, composite, loess-published, spline-published, bayes-published, robust, conditional-bias, design-weights. Default: robust,loess,spline,bayes.
+        methods: The estimators to compare; with --frame, robust, loess and both composites by default. Choices: loess, spline, bayes, composite, composite-without-frame, loess-published, spline-published, bayes-published, robust, conditional-bias, design-weights. Default: robust,loess,spline,bayes.
         restart_every: Periods between benchmarks: a year by default, or never for numbered periods.
+        census: True levels, with the cell, period and value columns; by default the frame's sums.
+        frame: Every unit of the population, with the id, cell, period and value columns.
         weight: Column of design weights. Default: weight.
         stratum: Columns of the design strata; turns standard errors on.
         cluster: Column that names the firm, where whole firms were drawn.
@@ -666,24 +669,25 @@ def simulate(
     population: Source | None = None, *, id: str = 'unit', value: str = 'employment',
     cells: Several[str] = ('state', 'industry', 'area'), benchmark_period: str | int | date | None = None,
     horizon: int | None = None,
-    methods: Several[Literal['loess', 'spline', 'bayes', 'composite', 'loess-published', 'spline-published', 'bayes-published', 'robust', 'conditional-bias', 'design-weights']] = ('design-weights', 'robust', 'loess'),
+    methods: Several[Literal['loess', 'spline', 'bayes', 'composite', 'composite-without-frame', 'loess-published', 'spline-published', 'bayes-published', 'robust', 'conditional-bias', 'design-weights']] = ('design-weights', 'robust', 'loess'),
     samples: int = 100, coverage_samples: int = 20, stratum: Several[str] = (), weight: Literal['weight'] = 'weight',
     nonresponse: float = 0, truth: Literal['total', 'matched'] = 'total', seed: int = 0,
     scenario: Literal['baseline', 'small-collapse', 'diverging-area', 'outgrowing', 'strike', 'seasonality', 'births-deaths'] = 'baseline',
     units: int = 30000, scheduler: str | None = None, min_units: int = 3, p_percent: float = 10,
     show_units: bool = False, by: Several[str] = (), cluster: str | None = None,
-    classes: Several[float] | str = (10, 20, 50, 100, 250, 500, 1000), certainty: bool = True, n: int | None = None,
-    fraction: float | None = None, min_per_group: int = 0, min_per_stratum: int = 2, max_per_stratum: int | None = None,
-    max_weight: float | None = None, period: str = 'period', fit_by: Several[str] = (),
-    smoother: Literal['loess', 'spline', 'bayes'] = 'loess', reconcile: bool = True, keep_zeros: bool = False,
-    replicates: int = 16, span: Several[float] | str = (0.0, 0.8), span_search: Literal['golden', 'global'] = 'golden',
-    loess_degree: int = 1, loess_direct: bool = False, penalty: Several[float] | str = (0.0, 1000.0), knots: int = 100,
-    spline_degree: int = 3, difference_order: int = 3, prior_weight: Several[float] | str = (1.0, 100.0),
-    prior_tau: Several[float] | str = (0.1, 1.0), prior_mu: Several[float] | str = (0.0, 0.001),
-    prior_nu: Several[float] | str = (20.0, 100.0), prior_sigma: Several[float] | str = (0.01, 0.01),
-    prior_alpha: Several[float] | str = (0.01, 2.5), config: str | PathLike[str] | None = None,
-    out: str | PathLike[str] | None = None, format: Literal['csv', 'parquet', 'xlsx'] = 'csv', report: bool = True,
-    overwrite: bool = False, jobs: int | None = None, sheet: Several[str | float] | Mapping[Any, Any] = (),
+    classes: Several[float] | str | Literal['auto'] = (10, 20, 50, 100, 250, 500, 1000), certainty: bool = True,
+    n: int | None = None, fraction: float | None = None, min_per_group: int = 0, min_per_stratum: int = 2,
+    max_per_stratum: int | None = None, max_weight: float | None = None, period: str = 'period',
+    fit_by: Several[str] = (), smoother: Literal['loess', 'spline', 'bayes'] = 'loess', reconcile: bool = True,
+    keep_zeros: bool = False, replicates: int = 16, span: Several[float] | str = (0.0, 0.8),
+    span_search: Literal['golden', 'global'] = 'golden', loess_degree: int = 1, loess_direct: bool = False,
+    penalty: Several[float] | str = (0.0, 1000.0), knots: int = 100, spline_degree: int = 3, difference_order: int = 3,
+    prior_weight: Several[float] | str = (1.0, 100.0), prior_tau: Several[float] | str = (0.1, 1.0),
+    prior_mu: Several[float] | str = (0.0, 0.001), prior_nu: Several[float] | str = (20.0, 100.0),
+    prior_sigma: Several[float] | str = (0.01, 0.01), prior_alpha: Several[float] | str = (0.01, 2.5),
+    config: str | PathLike[str] | None = None, out: str | PathLike[str] | None = None,
+    format: Literal['csv', 'parquet', 'xlsx'] = 'csv', report: bool = True, overwrite: bool = False,
+    jobs: int | None = None, sheet: Several[str | float] | Mapping[Any, Any] = (),
     encoding: Several[str | float] | Mapping[Any, Any] = (), separator: Several[str | float] | Mapping[Any, Any] = (),
     header_row: Several[str | float] | Mapping[Any, Any] = (), rename: Several[str | float] | Mapping[Any, Any] = (),
     decimal: Several[str | float] | Mapping[Any, Any] = (),
@@ -702,13 +706,13 @@ def simulate(
         cells: Columns that define a publication cell. Default: state,industry,area.
         benchmark_period: The period of the frame and the first level; by default a year before the last.
         horizon: Periods to estimate; by default up to a year.
-        methods: The estimators to compare. Choices: loess, spline, bayes, composite, loess-published, spline-published, bayes-published, robust, conditional-bias, design-weights. Default: design-weights,robust,loess.
+        methods: The estimators to compare. Choices: loess, spline, bayes, composite, composite-without-frame, loess-published, spline-published, bayes-published, robust, conditional-bias, design-weights. Default: design-weights,robust,loess.
         samples: Samples to draw, up to a million. Default: 100.
         coverage_samples: How many of the samples also get standard errors, which cost a refit per replicate. Default: 20.
         stratum: Strata that standard errors assume, among --by and size_class; by default all of them.
         weight: As in evaluate. The design gives every sample its weights, under this name. Choices: weight. Default: weight.
         nonresponse: Chance that a sampling unit misses a period. Default: 0.
-        truth: Score against the population's totals, or its own chain of matched links. Choices: total, matched. Default: total.
+        truth: Score against the population's totals, or its own chain of matched links, and then use no frame. Choices: total, matched. Default: total.
         seed: Seed of the samples and the synthetic population. Default: 0.
         scenario: What happens to the synthetic population. Choices: baseline, small-collapse, diverging-area, outgrowing, strike, seasonality, births-deaths. Default: baseline.
         units: Units in the synthetic population. Default: 30000.
@@ -718,7 +722,7 @@ def simulate(
         show_units: Put units and withheld cells in the report, for internal use.
         by: Columns whose groups are each split into size classes.
         cluster: Column of firms, to draw them whole.
-        classes: The sizes at which a new size class begins. Default: 10,20,50,100,250,500,1000.
+        classes: The sizes at which a new size class begins, or auto to find them from the frame. Choices: auto. Default: 10,20,50,100,250,500,1000.
         certainty: Take the whole top size class, unless --no-certainty.
         n: Sampling units to draw in all, certain ones included.
         fraction: Share of each group to draw.

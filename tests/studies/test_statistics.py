@@ -14,6 +14,8 @@ COLUMNS = {"id": "unit", "value": "employment", "cells": "state,area", "cluster"
 DESIGN = {"by": "state", "fraction": 0.3, "classes": "10,50,250", "benchmark_period": "2015-12"}
 QUICK = {"methods": "design-weights", "samples": 3, "coverage_samples": 0, "jobs": 1}
 SAMPLES = 4
+T_VALUE = 3.182446
+"""Four replicates have three degrees of freedom."""
 
 
 def simulate(population=POPULATION, **options):
@@ -32,6 +34,7 @@ def by_hand(method):
     for number in range(SAMPLES):
         drawn = stratune.sample(POPULATION, seed=sample_seed(0, number), **COLUMNS, **DESIGN)
         options = {"benchmark_period": "2015-12", "fit_by": "state", "stratum": "stratum", "replicates": 4}
+        options["frame"] = POPULATION if method == "composite" else None
         found = stratune.estimate(drawn.sample, census=drawn.census, method=method, **options, **COLUMNS).estimates
         runs.append(found.join(drawn.census, ["state", "area", "period"]).sort("state", "area", "period"))
     columns = ["level", "employment", "level_se", "change_se"]
@@ -57,8 +60,8 @@ def test_a_study_equals_sampling_and_estimating_by_hand(method):
         "relative_revision": relative.mean(),
         "median_absolute_relative_revision": np.median(np.abs(relative), axis=1).mean(),
         "level_rmse": np.sqrt(np.mean(miss[..., -1] ** 2)),
-        "coverage": (np.abs(errors) <= 1.959964 * change_se[..., 1:] + 1e-6)[:3].mean(),
-        "level_coverage": (np.abs(miss) <= 1.959964 * level_se + 1e-6)[:3, :, -1].mean(),
+        "coverage": (np.abs(errors) <= T_VALUE * change_se[..., 1:] + 1e-6)[:3].mean(),
+        "level_coverage": (np.abs(miss) <= T_VALUE * level_se + 1e-6)[:3, :, -1].mean(),
         "rms_se": np.sqrt(np.mean(change_se[:3, :, 1:] ** 2)),
     }
     assert study().methods.filter(method=method).select(*expected).row(0, named=True) == pytest.approx(expected)

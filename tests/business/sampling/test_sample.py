@@ -85,7 +85,40 @@ def test_the_files_feed_estimate_as_they_are(tmp_path, monkeypatch):
 
 
 def test_a_share_that_the_bounds_rule_out_is_reported():
-    assert "rule out a share of 0.01" in stratune.sample(FRAME, fraction=0.01, **DESIGN).warnings[0]
+    assert "rule out a share of 0.04" in stratune.sample(FRAME, fraction=0.04, **DESIGN).warnings[0]
+
+
+DOLLARS = FRAME.with_columns(pl.col("employment") * 4321.5)
+
+
+@pytest.mark.parametrize(
+    ("frame", "options", "message"),
+    [
+        (DOLLARS, {"fraction": 0.15}, 'where 15.0% was asked.* top size class, from 1,000.*classes="auto"'),
+        (FRAME, {"fraction": 0.01, "by": "state"}, "where 1.0% was asked, because of min_per_stratum"),
+        (FRAME, {"fraction": 0.5, "max_per_stratum": 5}, "Raise max_per_stratum"),
+        (FRAME, {"fraction": 0.5, "classes": "automatic"}, "must be auto, or sizes"),
+    ],
+)
+def test_a_design_that_cannot_come_near_its_share_is_refused(frame, options, message):
+    with pytest.raises(stratune.InputError, match=message):
+        stratune.sample(frame, **COLUMNS, **options)
+
+
+@pytest.mark.parametrize("frame", [FRAME, DOLLARS, FRAME.with_columns(employment=7), FRAME.with_columns(employment=0)])
+@pytest.mark.parametrize("size", [{"fraction": 0.15}, {"n": 225}])
+def test_classes_from_the_data_give_the_size_that_was_asked(frame, size):
+    result = stratune.sample(frame, classes="auto", by="state", seed=1, **COLUMNS, **size)
+    assert result.sample_count == pytest.approx(0.15 * FRAME.height, rel=0.05)
+    assert result.certain_count <= result.sample_count / 2
+
+
+def test_classes_from_the_data_do_as_well_as_those_made_for_jobs():
+    def variance(classes):
+        strata = stratune.sample(PANEL, n=225, classes=classes, seed=1, **COLUMNS, **IN_TIME).strata
+        return (strata["frame_count"] * (strata["weight"] - 1) * strata["spread"] ** 2).sum()
+
+    assert variance("auto") < 1.05 * variance(None) < 0.3 * variance([0])
 
 
 @pytest.mark.parametrize(

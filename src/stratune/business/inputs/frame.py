@@ -49,7 +49,7 @@ class PopulationFrame:
         return census
 
 
-class _Part(NamedTuple):
+class _FrameRows(NamedTuple):
     """Some rows of the file, in as few bytes as will hold them."""
 
     unit: pl.Series
@@ -102,7 +102,7 @@ def _read_frame(
     return _assembled(parts, source, panel, sample.name, settings)
 
 
-def _part(table: Table, period: Ints, ids: pl.Categorical, settings: SurveySettings) -> _Part:
+def _part(table: Table, period: Ints, ids: pl.Categorical, settings: SurveySettings) -> _FrameRows:
     cell, cells = encode(pl.DataFrame([table.codes(name) for name in settings.cells]))
     order, values = np.argsort(period, kind="stable"), {}
     for name, column in census_amounts(table, settings.variables).items():
@@ -111,11 +111,11 @@ def _part(table: Table, period: Ints, ids: pl.Categorical, settings: SurveySetti
         values[name] = np.nan_to_num(column[order], copy=False)
     starts = np.flatnonzero(np.diff(period[order], prepend=period.min() - 1))
     unit = table.codes(settings.id).cast(ids).gather(order)
-    return _Part(unit, period[order[starts]], starts, cell[order].astype(np.int32), cells, values)
+    return _FrameRows(unit, period[order[starts]], starts, cell[order].astype(np.int32), cells, values)
 
 
 def _assembled(
-    parts: list[_Part], source: Provenance, panel: BusinessPanel, sample: str, settings: SurveySettings
+    parts: list[_FrameRows], source: Provenance, panel: BusinessPanel, sample: str, settings: SurveySettings
 ) -> PopulationFrame:
     """Each part is let go as soon as it has been placed."""
     names, kind = panel.names, parts[0].unit.dtype
@@ -155,6 +155,6 @@ def _assembled(
     return PopulationFrame(source, periods, cells, cell, values, look_up(sampled.to_frame(), ids.to_frame()))
 
 
-def _runs(part: _Part) -> Iterator[tuple[int, slice]]:
+def _runs(part: _FrameRows) -> Iterator[tuple[int, slice]]:
     for period, start, end in zip(part.period, part.starts, [*part.starts[1:], len(part.cell)], strict=True):
         yield int(period), slice(start, end)
