@@ -97,11 +97,10 @@ DOLLARS = FRAME.with_columns(pl.col("employment") * 4321.5)
         (DOLLARS, {"fraction": 0.15}, 'where 15.0% was asked.* top size class, from 1,000.*classes="auto"'),
         (FRAME, {"fraction": 0.01, "by": "state"}, "where 1.0% was asked, because of min_per_stratum"),
         (FRAME, {"fraction": 0.5, "max_per_stratum": 5}, "Raise max_per_stratum"),
-        (FRAME, {"fraction": 0.5, "classes": "automatic"}, "must be auto, or sizes"),
     ],
 )
 def test_a_design_that_cannot_come_near_its_share_is_refused(frame, options, message):
-    with pytest.raises(stratune.InputError, match=message):
+    with pytest.raises(stratune.InfeasibleError, match=message):
         stratune.sample(frame, **COLUMNS, **options)
 
 
@@ -124,6 +123,7 @@ def test_classes_from_the_data_do_as_well_as_those_made_for_jobs():
 @pytest.mark.parametrize(
     ("frame", "options", "message"),
     [
+        (FRAME, {"classes": "automatic"}, "must be auto, or sizes"),
         (FRAME, {"n": None}, "either as `n`"),
         (FRAME, {"fraction": 0.5}, "either as `n`"),
         (FRAME, {"classes": "50,10"}, "must rise"),
