@@ -23,7 +23,7 @@ def hostile():
 @pytest.fixture(scope="session")
 def embedded():
     """What a page hands to its search box."""
-    return lambda page: json.loads(re.search('id="data">(.*?)</script>', page)[1])
+    return lambda page: json.loads(re.search('-data">(.*?)</script>', page)[1])
 
 
 @pytest.fixture(scope="session")

@@ -106,8 +106,13 @@ def test_the_public_page_holds_no_unit_and_no_withheld_figure(public, embedded):
     data = embedded(page)
     own = re.sub(r'(?s)<script type="module">.*?</script>|<svg.*?</svg>', "", page)
     assert not re.search(r"secret\d|\b1,?234\b|Confidential\b|What happened", own)
-    series = pl.DataFrame({name: data["series"][name] for name in ("entry", "level", "change")}, strict=False)
+    series = pl.DataFrame({name: data[name] for name in ("entry", "level", "change")}, strict=False)
     hidden = series.filter(entry=data["entries"]["label"].index("AK / Mining"))
+    cell = public.estimates.filter(state="TX", industry="Construction", variable="jobs")["level"]
+    assert (
+        "AK / Mining" not in data["names"]
+        and data["level"][data["names"].index("TX / Construction")] == cell.round().to_list()
+    )
     assert hidden.height == 3 and hidden.select(pl.col("level", "change").list.drop_nulls().list.len().sum()).row(
         0
     ) == (0, 0)

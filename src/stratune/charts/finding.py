@@ -37,9 +37,9 @@ class Finder(NamedTuple):
 class Picker(NamedTuple):
     """Many series, of which the page draws the one that the reader chooses.
 
-    `entries` has a `label` for each cell or total, and other names for it in `aliases`. `rows` has the positions
-    `entry`, `variable` and `period`; the `decimals` of the series; `withheld`; and the fields that `charts` draw and
-    `columns` list under their headings. `percentages` have one decimal. The text `withheld` explains such a row.
+    `entries` has a `label` for each cell or total, other names for it in `aliases`, and `is_cell`. `rows` has the
+    positions `entry`, `variable` and `period`; the `decimals` of the series; the text `flags`; `withheld`, which
+    `rules` explains; and the figures that `charts` draw and `columns` list. `percentages` have one decimal.
     """
 
     entries: pl.DataFrame
@@ -49,24 +49,35 @@ class Picker(NamedTuple):
     charts: Sequence[Chart]
     columns: Mapping[str, str]
     percentages: Sequence[str]
-    withheld: str
+    rules: str
 
     @property
     def data(self) -> dict[str, Any]:
-        """What the page's script receives."""
-        rows, texts = _coded(self.rows, self.rows.select(pl.col(pl.String)).columns)
-        keys = ["entry", "variable"]
-        series = rows.group_by(keys, maintain_order=True).agg(pl.first("decimals"), pl.exclude("decimals").name.keep())
+        """What the page's script receives: under each field, a list for each series.
+
+        Programs that check a page read it too. For them the shown cells of the first variable come first, in the
+        order of `names`.
+        """
+        rows, texts = _coded(self.rows, ["flags"])
+        series = rows.group_by("entry", "variable", maintain_order=True).agg(
+            pl.first("decimals"), pl.exclude("decimals")
+        )
+        is_named = (
+            self.entries["is_cell"].gather(series["entry"]) & (series["variable"] == 0) & ~series["withheld"].list.all()
+        )
+        series = pl.concat([series.filter(is_named), series.filter(~is_named)])
         return {
-            "entries": self.entries.to_dict(as_series=False),
+            "names": self.entries["label"].gather(series["entry"].head(int(is_named.sum()))).to_list(),
+            **series.to_dict(as_series=False),
+            "fields": rows.drop("entry", "variable", "decimals").columns,
+            "flag_names": texts["flags"],
+            "entries": self.entries.select("label", "aliases").to_dict(as_series=False),
             "variables": self.variables,
             "periods": self.periods,
-            "series": series.to_dict(as_series=False),
-            "texts": texts,
             "charts": [{"title": chart.spec["title"], "spec": untitled(chart)} for chart in self.charts],
             "columns": list(self.columns.items()),
             "percentages": self.percentages,
-            "withheld": self.withheld,
+            "rules": self.rules,
         }
 
 

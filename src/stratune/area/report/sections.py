@@ -40,7 +40,7 @@ def design_sections(tables: Tables, summary: Summary) -> Iterator[Section]:
     finding, close_ups = map_sections(roster, located, tables, note)
     yield finding
     yield _sample_section(tables, summary, located, roster)
-    if "overlap" in tables:
+    if "previous_psus" in tables:
         yield turnover_section(tables, summary, located, roster.psus["label"])
     yield precision_section(tables, summary)
     yield from [*close_ups, *quality_sections(tables, summary), members_section(roster, tables)]

@@ -42,7 +42,7 @@ def turnover_section(tables: Tables, summary: Summary, located: Places, names: p
         KeyFigure("New", f"{summary['n_new']:,}", whole),
         KeyFigure("Dropped", f"{summary['n_dropped']:,}", f"of the {earlier.height:,} in the earlier sample"),
     ]
-    note = "A PSU is kept if any part of it was in the earlier sample. Any other part of that sample is dropped."
+    note = "A PSU is kept if any part of it was in the earlier sample. An area that left such a PSU is marked dropped."
     parts: list[Part] = [
         KeyFigures(figures),
         maps.sample_map("Kept, new and dropped areas", note, located, _marked(tables, located), KINDS),
@@ -60,8 +60,10 @@ def turnover_section(tables: Tables, summary: Summary, located: Places, names: p
         )
         table = dropped.select(label.alias("PSU"), earlier_stratum="stratum")
         parts.append(Listing(table, "Dropped PSUs", links=[None if row is None else link(row) for row in rows]))
-    changes = Listing(pl.DataFrame([summary["psu_changes"]]), "All PSUs of the frame, against the earlier design")
-    return Section("Kept, new and dropped", [*parts, overlap_chart(summary), changes])
+    if "overlap" in tables:
+        changes = Listing(pl.DataFrame([summary["psu_changes"]]), "All PSUs of the frame, against the earlier design")
+        parts += [overlap_chart(summary), changes]
+    return Section("Kept, new and dropped", parts)
 
 
 def _marked(tables: Tables, located: Places) -> Places:

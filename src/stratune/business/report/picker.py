@@ -24,7 +24,7 @@ HEADINGS = {
     "change_se": "standard error",
     "year_percent": "% on a year before",
     "response_percent": "response %",
-    "note": "note",
+    "flags": "notes",
 }
 PERCENTAGES = ["year_percent", "response_percent"]
 
@@ -40,10 +40,10 @@ def picker_section(index: SeriesIndex, rows: pl.DataFrame, rules: Sequence[str],
         cuts.append(f"Only the first {count:,} of the {index.entries.height:,} totals and cells are here.")
     periods = summary["periods"][first:]
     picker = Picker(
-        index.entries.select("label", "aliases").head(count),
+        index.entries.head(count),
         summary["variables"],
         summary["periods"],
-        _rounded(index, rows.select("entry", "variable", "period", "withheld", "note", *figures), figures),
+        _rounded(index, rows.select("entry", "variable", "period", "withheld", "flags", *figures), figures),
         _charts(figures, periods),
         HEADINGS,
         PERCENTAGES,

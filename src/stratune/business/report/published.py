@@ -21,12 +21,12 @@ def published_sections(tables: Tables, summary: Summary) -> Iterator[Section]:
     """The latest figures, every series, and notes for the public."""
     index = SeriesIndex(tables["published"].select(summary["cell_columns"]), summary)
     status = pl.col("status").cast(pl.String)
-    rows = index.numbered(tables["published"]).with_columns(withheld=status == "suppressed", note=status)
+    rows = index.numbered(tables["published"]).with_columns(withheld=status == "suppressed", flags=status)
     changes = index.numbered(tables["changes"])
     rows = rows.join(changes.filter(span=1).select(*KEYS, pl.selectors.starts_with("change")), KEYS, "left")
     yearly = changes.filter(span=year(summary)).select(*KEYS, year_percent="percent_change")
     rows = rows.join(yearly, KEYS, "left").sort("entry", "variable", pl.col("period").cast(pl.Enum(summary["periods"])))
-    latest = [f"The latest figures are {status}." for status in index.whole(rows).tail(1).drop_nulls("level")["note"]]
+    latest = [f"The latest figures are {status}." for status in index.whole(rows).tail(1).drop_nulls("level")["flags"]]
     yield Section("Latest figures", [*latest_figures(index, rows, changes), *latest], "opening")
     yield picker_section(index, rows, summary["rules"], [])
     totals = [*history(index, rows, WHOLE, 13), *main_totals(index, rows), *other_series(index, rows)]

@@ -81,7 +81,7 @@ def _rows(index: SeriesIndex, view: PublicView, tables: Tables) -> pl.DataFrame:
     withheld = pl.col("shown").is_null()
     notes = [pl.when(withheld).then(pl.lit("withheld")), pl.format("not public: {}", "rule"), pl.col("flag")]
     order = pl.col("period").cast(pl.Enum(index.summary["periods"]))
-    rows = rows.with_columns(withheld=withheld, note=pl.concat_str(notes, separator="; ", ignore_nulls=True))
+    rows = rows.with_columns(withheld=withheld, flags=pl.concat_str(notes, separator="; ", ignore_nulls=True))
     return rows.sort("entry", "variable", order)
 
 

@@ -34,7 +34,7 @@ class SeriesIndex:
 
     @cached_property
     def entries(self) -> pl.DataFrame:
-        """Each one's `label`, the columns that it is `by`, and as `aliases` the names of US states."""
+        """Each one's `label`, the columns that it is `by`, `is_cell`, and as `aliases` the names of US states."""
         columns, rows = self.keys.columns, self._distinct.rows()
         kept = [[name for name, code in zip(columns, row, strict=True) if code is not None] for row in rows]
         labels = [
@@ -50,6 +50,7 @@ class SeriesIndex:
         spelled = pl.format("{} by {})", pl.col("label").str.strip_suffix(")"), "by")
         return table.with_columns(
             label=pl.when(pl.col("label").is_duplicated()).then(spelled).otherwise("label"),
+            is_cell=pl.col("by") == ", ".join(columns),
             aliases=pl.concat_str(names, separator=" ", ignore_nulls=True),
         )
 

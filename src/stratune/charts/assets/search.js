@@ -1,6 +1,6 @@
 // A search box over a list of entries, and the links that lead to one. What is highlighted is always what is shown.
 const byId = (id) => document.getElementById(id);
-const data = JSON.parse(byId("data").textContent);
+const data = JSON.parse(document.querySelector("script[type='application/json']").textContent);
 const MOST_LISTED = 200;
 
 function element(tag, text = "", attributes = {}) {

@@ -1,14 +1,13 @@
 // Hands the chosen series to Vega, and lists its figures.
-const { entries, series, texts, periods } = data;
-const fields = Object.keys(series).filter((name) => !["entry", "variable", "decimals"].includes(name));
-const positions = new Map(series.entry.map((entry, place) => [`${entry}-${series.variable[place]}`, place]));
+const { entries, fields, periods } = data;
+const positions = new Map(data.entry.map((entry, place) => [`${entry}-${data.variable[place]}`, place]));
 const placeOf = (entry) => positions.get(`${entry}-${byId("variable").selectedIndex}`);
 let [current, marked, drawings, width] = [null, undefined, [], 0];
 
 function rowsOf(place) {
-  return (series.period[place] ?? []).map((period, row) => {
-    const values = fields.map((name) => [name, name in texts ? texts[name][series[name][place][row]] : series[name][place][row]]);
-    return { ...Object.fromEntries(values), period: periods[period], marked: period === marked };
+  return (data.period[place] ?? []).map((period, row) => {
+    const values = Object.fromEntries(fields.map((name) => [name, data[name][place][row]]));
+    return { ...values, flags: data.flag_names[values.flags], period: periods[period], marked: period === marked };
   });
 }
 
@@ -34,7 +33,7 @@ function listRows(rows, decimals) {
   const columns = data.columns.filter(([name]) => rows.some((row) => row[name] != null && row[name] !== ""));
   const digits = (places) => ({ minimumFractionDigits: places, maximumFractionDigits: places, signDisplay: "negative" });
   const text = (value, name) => value?.toLocaleString("en-US", digits(data.percentages.includes(name) ? 1 : decimals)) ?? "";
-  const table = element("table", "", { class: columns.map(([name], place) => (name in texts || !place ? "" : `n${place + 1}`)).join(" ") });
+  const table = element("table", "", { class: columns.map(([name], place) => (name === "flags" || !place ? "" : `n${place + 1}`)).join(" ") });
   table.createTHead().insertRow().append(...columns.map(([, heading]) => element("th", heading)));
   const body = table.createTBody();
   for (const row of rows.toReversed()) {
@@ -51,17 +50,17 @@ function show(entry, variable, period) {
   const rows = rowsOf(place);
   const withheld = rows.filter((row) => row.withheld).length;
   const facts = [];
-  if (withheld) facts.push(element("p", `${withheld < rows.length ? "Some of these figures are withheld." : "These figures are withheld."} ${data.withheld}`, { class: "warning" }));
+  if (withheld) facts.push(element("p", `${withheld < rows.length ? "Some of these figures are withheld." : "These figures are withheld."} ${data.rules}`, { class: "warning" }));
   if (entry != null && !rows.length) facts.push(element("p", `There is no estimate of ${name} here.`));
   if (marked in periods) facts.push(element("p", `${periods[marked]} is marked.`, { class: "note" }));
   byId("picker").classList.toggle("idle", !entry && !byId("search").value);
   byId("chosen").textContent = entries.label[entry] ?? "";
   byId("facts").replaceChildren(...facts);
   drawCharts(rows, name);
-  listRows(withheld < rows.length ? rows : [], series.decimals[place]);
+  listRows(withheld < rows.length ? rows : [], data.decimals[place]);
 }
 
-const tag = (entry) => (series.withheld[placeOf(entry)]?.every(Boolean) ? "withheld" : "");
+const tag = (entry) => (data.withheld[placeOf(entry)]?.every(Boolean) ? "withheld" : "");
 const { relist } = searchBox({ labels: entries.label, others: entries.aliases, tag, show, listsAll: true });
 byId("variable").addEventListener("change", () => {
   relist();
