@@ -7,7 +7,9 @@ import polars as pl
 import pytest
 
 import stratune
+from stratune.business.estimators.registry import ESTIMATORS
 from stratune.business.report import picker
+from stratune.business.report.annex import estimation_topics
 
 WIDTHS = pytest.mark.parametrize("width", [390, 1200])
 PERIODS = ["2016-01", "2016-02", "2016-03", "2016-04"]
@@ -183,6 +185,13 @@ def test_the_annex_follows_the_settings(public, reports):
     assert all(phrase in annex for phrase in ("penalized spline", "4 of Fay", "The ratio wage", "fewer than 3"))
     annex = estimate(reports, method="robust", min_units=5, revise=0).report_html().partition("<h2>Annex")[2]
     assert "Kokic" in annex and "fewer than 5" in annex and "not revised" in annex and "spline" not in annex
+
+
+@pytest.mark.parametrize("method", ESTIMATORS)
+def test_every_method_has_its_words(public, method):
+    topics = estimation_topics({**public.summary, "method": method}, [])
+    whole_level = "fit_by" not in ESTIMATORS[method].uses or method.endswith("-published")
+    assert ("U_{t}" in str(topics)) != whole_level and ("related cells" in str(topics)) == ("composite" in method)
 
 
 def test_charts_are_saved_and_shown(public, tmp_path):

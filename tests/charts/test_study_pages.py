@@ -4,8 +4,16 @@ import polars as pl
 import pytest
 
 import stratune
+from stratune.business.report import sample_sections
+from stratune.charts.page import render
 
 COLUMNS = {"id": "unit", "value": "jobs", "cells": "industry,area", "fit_by": "industry"}
+
+
+def test_a_samples_annex_gives_its_design_and_not_its_seed(survey):
+    result = stratune.sample(survey[0].filter(period=0), id="unit", value="jobs", classes=[120], n=90, seed=918273645)
+    page = render(result.title, [], list(sample_sections(result.summary, result.overview())), result.summary)
+    assert "90 in all" in page and "taken whole" in page and "918273645" not in page and "secret" not in page
 
 
 def test_scores_of_unsafe_cells_are_withheld(survey):

@@ -85,6 +85,7 @@ class EstimateResult(Result):
     survey: Mapping[str, Any]
     replication: Mapping[str, int] | None
     findings: Mapping[str, Any]
+    whole_levels_chained: bool
 
     @classmethod
     def migrated(

@@ -39,7 +39,7 @@ class Picker(NamedTuple):
 
     `entries` has a `label` for each cell or total, other names for it in `aliases`, and `is_cell`. `rows` has the
     positions `entry`, `variable` and `period`; the `decimals` of the series; the text `flags`; `withheld`, which
-    `rules` explains; and the figures that `charts` draw and `columns` list. `percentages` have one decimal.
+    `rules` explains; and the figures that `charts` draw and `columns` list. `percentages` have two decimals.
     """
 
     entries: pl.DataFrame

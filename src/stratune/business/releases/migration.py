@@ -60,6 +60,7 @@ def _complete_summary(tables: dict[str, pl.DataFrame], summary: dict[str, Any], 
         "survey": {"min_units": 3, "p_percent": 10.0, **given}
         | {"value": [value], "sums": {}, "ratios": {}, "cells": summary["columns"]["cells"]},
         "replication": None,
+        "whole_levels_chained": True,
         "births_source": "given" if "births" in tables["estimates"] else "none",
     }
 

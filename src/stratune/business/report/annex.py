@@ -19,7 +19,12 @@ BIRTHS = {
     "frame": "Net births and deaths are forecast from the frame's history up to the benchmark, and added.",
     "revisions": "Net births and deaths are forecast from the series' own benchmark revisions, and added.",
 }
-NO_BIRTHS = "No forecast of births is added, so the estimates miss the net growth that comes from new units."
+NO_BIRTHS = "No forecast of births is added. The usual rate of closures stands in for them, so the levels can drift."
+UNUSUAL = (
+    "A report of about 1,000 times its unit's usual value, or a thousandth of it, is left out until an analyst "
+    "confirms it. A unit that changes cell stays in its old one until an analyst moves it. A unit that misses a "
+    "period is carried forward, and its next report replaces that."
+)
 
 
 def estimation_topics(summary: Summary, rules: Sequence[str]) -> list[Part]:
@@ -27,16 +32,7 @@ def estimation_topics(summary: Summary, rules: Sequence[str]) -> list[Part]:
     settings = {**summary["settings"], **summary["survey"]}
     return [
         Topic("Scope", _scope(summary)),
-        Topic(
-            "Estimator",
-            f"Each cell's level is chained from the census in {summary['benchmark_period']}, by the growth of the "
-            f"units that report in two successive {step(summary)}s:",
-        ),
-        Formula("Y_{t} = (Y_{t−1} − A_{t−1}) × Σ v_{i} y_{i,t} / Σ v_{i} y_{i,t−1} + A_{t} + D_{t} + B_{t}"),
-        "Here Y is the cell's level in period t, y is the report of unit i and v is its link weight. A is the sum of "
-        "the atypical units, which count for themselves alone. D is the method's adjustment, and B is net births. "
-        "Totals are the sums of their cells.",
-        Topic("Weights", _weights(summary["method"], settings, summary["group_columns"])),
+        *_estimator(summary, settings),
         Topic("Births and deaths", BIRTHS.get(summary.get("births_source") or "", NO_BIRTHS)),
         *_variables(summary),
         Topic("Sampling error", _errors(settings)),
@@ -57,30 +53,51 @@ def _scope(summary: Summary) -> str:
     )
 
 
-def _weights(method: str, settings: Summary, groups: list[str]) -> str:
+def _estimator(summary: Summary, settings: Summary) -> list[Part]:
+    """The baselines and the published methods chain a cell's whole level, and the others only its unobserved part."""
+    method, start = summary["method"], f"the census in {summary['benchmark_period']}"
     overrides = " An analyst overrode the treatment of some reports." if settings.get("overrides") else ""
-    if method in BASELINES:
-        return BASELINES[method] + overrides
-    smoother = SMOOTHERS[settings.get("smoother", "loess") if method == "composite" else method.split("-")[0]]
+    if method in BASELINES or method.endswith("-published") or summary.get("whole_levels_chained"):
+        growth = f"the growth of the units that report in two successive {step(summary)}s"
+        return [
+            Topic("Estimator", f"Each cell's level is chained from {start}, by {growth}:"),
+            Formula("Y_{t} = (Y_{t−1} − A_{t−1}) × Σ v_{i} y_{i,t} / Σ v_{i} y_{i,t−1} + A_{t} + D_{t} + B_{t}"),
+            "Here Y is the cell's level in period t, y is the report of unit i and v is its link weight. A is the sum "
+            "of the atypical units, which count for themselves alone. D is any adjustment, and B is net births. "
+            "Totals are the sums of their cells.",
+            Topic("Weights", (BASELINES.get(method) or _smoothing(summary, settings)) + overrides),
+        ]
+    unobserved = "The rest is chained by the growth of the units that report, under the weights below."
+    if method == "composite" and (settings.get("frame") or summary["births_source"] == "frame"):
+        unobserved = (
+            "The rest is predicted from each unit's history in the frame up to the benchmark, by a model that is "
+            "fitted to the sample's reports in related cells. The weights below expand what the model leaves over."
+        )
+    elif method.startswith("composite"):
+        unobserved += " That growth is drawn towards a model of related cells and of the cell's own season."
+    return [
+        Topic("Estimator", f"Each cell starts from {start}. Its level in period t is"),
+        Formula("Y_{t} = S_{t} + U_{t} + D_{t}"),
+        "S is what the cell's sampled units count for themselves, U is the rest of the cell, and D is an adjustment. "
+        f"Each report counts once, in its own cell. {unobserved} Totals are the sums of their cells.",
+        Topic("Weights", _smoothing(summary, settings)),
+        Topic("Unusual reports", UNUSUAL + overrides),
+    ]
+
+
+def _smoothing(summary: Summary, settings: Summary) -> str:
+    method = summary["method"]
+    smoother = SMOOTHERS.get(method.removesuffix("-published")) or SMOOTHERS[settings.get("smoother", "loess")]
     text = (
-        f"In each period and each group of {enumerated(groups)}, the design weights are smoothed by {smoother} on the "
-        "units' residuals from the group's link."
+        f"In each period and each group of {enumerated(summary['group_columns'])}, the design weights are smoothed on "
+        f"the units' residuals by {smoother}."
     )
     if method.endswith("-published"):
-        return f"{text} The fitted values are the link weights, without any bound.{overrides}"
-    text += (
-        " The smoothed weights are bounded, the largest remaining influences are trimmed, and a unit whose change "
-        "stands far beyond the rest of its group is atypical."
-    )
-    if method == "composite":
-        past = "each unit's history in the frame" if settings.get("frame") else "the cell's own season in the census"
-        text += (
-            " What the responding units did counts as observed. The growth of the rest of a cell is a composite of "
-            f"its own sample and a model, which draws on related cells and on {past}."
-        )
+        return f"{text} The fitted values are the link weights, without any bound."
+    text += " The smoothed weights are bounded, and the largest remaining influences are trimmed."
     if settings.get("reconcile", True):
         text += " Where many units share a shift that the trimming removed, the adjustment restores it."
-    return text + overrides
+    return text
 
 
 def _variables(summary: Summary) -> list[Part]:
@@ -103,8 +120,8 @@ def _errors(settings: Summary) -> str:
     firms = f", keeping the units of each {settings['cluster']} together" if settings.get("cluster") else ""
     return (
         f"Standard errors come from {settings['replicates']} of Fay's balanced half samples, formed within the strata "
-        f"of {enumerated(settings['stratum'])}{firms}. The estimator is rerun in each, and every figure gets its error "
-        "from the same replicates. An interval is meant to hold the true figure in 95 of 100 samples. It does not "
+        f"of {enumerated(settings['stratum'])}{firms}. Every figure gets its error from the same "
+        "replicates. An interval is meant to hold the true figure in 95 of 100 samples. It does not "
         "allow for nonresponse that depends on the unreported value, or for errors in the census."
     )
 

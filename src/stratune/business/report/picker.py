@@ -74,7 +74,7 @@ def _rounded(index: SeriesIndex, rows: pl.DataFrame, figures: list[str]) -> pl.D
     amounts = [name for name in figures if name not in PERCENTAGES]
     return rows.with_columns(
         *((pl.col(name) * scale).round() / scale for name in amounts),
-        *(pl.col(name).round(1) for name in figures if name in PERCENTAGES),
+        *(pl.col(name).round(2) for name in figures if name in PERCENTAGES),
     )
 
 

@@ -26,8 +26,7 @@ def published_sections(tables: Tables, summary: Summary) -> Iterator[Section]:
     rows = rows.join(changes.filter(span=1).select(*KEYS, pl.selectors.starts_with("change")), KEYS, "left")
     yearly = changes.filter(span=year(summary)).select(*KEYS, year_percent="percent_change")
     rows = rows.join(yearly, KEYS, "left").sort("entry", "variable", pl.col("period").cast(pl.Enum(summary["periods"])))
-    latest = [f"The latest figures are {status}." for status in index.whole(rows).tail(1).drop_nulls("level")["flags"]]
-    yield Section("Latest figures", [*latest_figures(index, rows, changes), *latest], "opening")
+    yield Section("Latest figures", latest_figures(index, rows, changes), "opening")
     yield picker_section(index, rows, summary["rules"], [])
     totals = [*history(index, rows, WHOLE, 13), *main_totals(index, rows), *other_series(index, rows)]
     if "averages" in tables:

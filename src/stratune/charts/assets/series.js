@@ -23,7 +23,7 @@ function drawCharts(rows, variable) {
   byId("charts").replaceChildren(...figures);
   width = byId("picker").clientWidth;
   drawings = charts.map(({ spec }, place) => {
-    const size = { width: Math.min(420, figures[place].clientWidth), autosize: { type: "fit-x", contains: "padding" } };
+    const size = { width: Math.max(250, Math.min(420, figures[place].clientWidth)), autosize: { type: "fit-x", contains: "padding" } };
     const holder = figures[place].lastChild.appendChild(element("div"));
     return vegaEmbed(holder, { ...spec, ...size, data: { values: structuredClone(rows) } }, { actions: false, renderer: "svg", ast: true });
   });
@@ -32,13 +32,13 @@ function drawCharts(rows, variable) {
 function listRows(rows, decimals) {
   const columns = data.columns.filter(([name]) => rows.some((row) => row[name] != null && row[name] !== ""));
   const digits = (places) => ({ minimumFractionDigits: places, maximumFractionDigits: places, signDisplay: "negative" });
-  const text = (value, name) => value?.toLocaleString("en-US", digits(data.percentages.includes(name) ? 1 : decimals)) ?? "";
+  const text = (value, name) => value?.toLocaleString("en-US", digits(data.percentages.includes(name) ? 2 : decimals)) ?? "";
   const table = element("table", "", { class: columns.map(([name], place) => (name === "flags" || !place ? "" : `n${place + 1}`)).join(" ") });
   table.createTHead().insertRow().append(...columns.map(([, heading]) => element("th", heading)));
   const body = table.createTBody();
   for (const row of rows.toReversed()) {
     const line = body.appendChild(element("tr", "", row.marked ? { "aria-current": true } : {}));
-    line.append(...columns.map(([name]) => element("td", text(row[name], name))));
+    line.append(...columns.map(([name]) => element("td", text(row[name], name), name === "flags" ? { class: "lengthy" } : {})));
   }
   byId("shown").replaceChildren(rows.length ? table : "");
 }
@@ -66,4 +66,4 @@ byId("variable").addEventListener("change", () => {
   relist();
   show(current, undefined, marked);
 });
-addEventListener("resize", () => width === byId("picker").clientWidth || show(current, undefined, marked));
+addEventListener("resize", () => [width, 0].includes(byId("picker").clientWidth) || show(current, undefined, marked));

@@ -35,7 +35,7 @@ def objective_topics(summary: Summary) -> list[Part]:
     if weights := settings["variable_weights"]:
         named = weights if isinstance(weights, dict) else dict(zip(settings["variables"], weights, strict=True))
         text += f" Squares have the weight {enumerated([f'{weight:g} for {name}' for name, weight in named.items()])}."
-    if held := settings.get("keep_strata"):
+    if (held := settings.get("keep_strata")) and not isinstance(held, list):
         text += f" A penalty of weight {held:g} held the strata near the earlier ones, without regard to their sample."
     if summary["objective"] == "trace-w":
         return [
