@@ -45,10 +45,10 @@ def stratify(
     pin: Mapping[Any, int] | str | None = None, objective: Literal['trace-w', 'between-psu'] = 'trace-w',
     variable_weights: Several[float] | Mapping[str, float] | str | None = None,
     method: Literal['search', 'pseudo-assignment', 'friedman-rubin'] = 'search', restarts: int = 10,
-    stop_rule: Literal['trace-w', 'distance-sum'] = 'trace-w', time_limit: float | None = None, prove: bool = False,
-    search_seed: int = 0, config: str | PathLike[str] | None = None, out: str | PathLike[str] | None = None,
-    format: Literal['csv', 'parquet', 'xlsx'] = 'csv', report: bool = True, overwrite: bool = False,
-    jobs: int | None = None, sheet: Several[str | float] | Mapping[Any, Any] = (),
+    stop_rule: Literal['trace-w', 'distance-sum'] = 'trace-w', time_limit: float | None = None, search_work: float = 1,
+    prove: bool = False, search_seed: int = 0, config: str | PathLike[str] | None = None,
+    out: str | PathLike[str] | None = None, format: Literal['csv', 'parquet', 'xlsx'] = 'csv', report: bool = True,
+    overwrite: bool = False, jobs: int | None = None, sheet: Several[str | float] | Mapping[Any, Any] = (),
     encoding: Several[str | float] | Mapping[Any, Any] = (), separator: Several[str | float] | Mapping[Any, Any] = (),
     header_row: Several[str | float] | Mapping[Any, Any] = (), rename: Several[str | float] | Mapping[Any, Any] = (),
     decimal: Several[str | float] | Mapping[Any, Any] = (),
@@ -86,6 +86,7 @@ def stratify(
         restarts: Fresh starts of pseudo-assignment or friedman-rubin, up to 10,000. Default: 10.
         stop_rule: The figure whose repetition ends a run of pseudo-assignment. Choices: trace-w, distance-sum. Default: trace-w.
         time_limit: Seconds to spend over all groups, in place of a fixed amount of work.
+        search_work: The search's fixed amount of work, as a multiple of the usual. Default: 1.
         prove: Compute a lower bound, and prove optimality where possible.
         search_seed: Seed of the solver. Default: 0.
         config: TOML file of settings. Those given beside it override it.
@@ -115,20 +116,33 @@ def stratify(
     """
 
 def tradeoff(
-    frame: Source | None = ..., *, n_strata: Several[int] | str = ..., id: str = ..., variables: Several[str] = ...,
-    tolerance: Several[float | str] | str = (0.1,), size: str | None = None, by: Several[str] = (),
-    categorical: Several[str] = (), logged: Several[str] = (),
+    frame: Several[Source] = ..., *, id: str = ..., variables: Several[str] = ..., size: str = '',
+    objective: Literal['trace-w', 'between-psu'] | None = None, n_strata: Several[int] | str = (),
+    tolerance: Several[float | str] | str = (0.1,), keep_strata: Several[float] | str = (),
+    other_variables: Several[str] = (), summed: Several[str] = (), averaged: Several[str] = (),
+    missing: Literal['error', 'group-mean'] = 'error', psu: str | None = None, no_psu: Several[str] | None = None,
+    name: Several[str] = (), by: Several[str] = (), self_representing: float | None = None,
+    self_representing_psus: Several[str] = (), total_psus: int | None = None, psus_per_stratum: int = 1,
+    selection: Literal['balanced', 'independent'] = 'balanced', balance: Several[str] = (), domains: Several[str] = (),
+    draws: int | None = None, stratum_size: Mapping[Any, float] | str | None = None, adjacency: Source | None = None,
+    adjacency_columns: Several[str] | None = None, area: str | None = None, min_psu_size: float = 7500,
+    max_psu_area: float = 3000, merge_within: Several[str] = ('state',),
+    sampling_rate: float | Mapping[Any, float] | str | None = None, workload: str | None = None,
+    previous: Source | None = None, overlap: Literal['ohlsson', 'ernst', 'independent'] | None = None,
+    previous_columns: Mapping[str, str] | str | None = None, previous_independent: bool = False,
+    previous_ids: Mapping[Any, str] | str | None = None, seed: int | None = None, geojson: Source | None = None,
+    start: str | None = None, compare: str | None = None, categorical: Several[str] = (), logged: Several[str] = (),
     allocation: Literal['proportional', 'even'] = 'proportional',
     strata_per_group: Mapping[Any, int] | str | None = None, min_size: float | None = None,
     max_size: float | None = None, min_count: int = 1, max_count: int | None = None,
     together: Several[Several[str | int]] = (), apart: Several[Several[str | int]] = (),
-    pin: Mapping[Any, int] | str | None = None, objective: Literal['trace-w', 'between-psu'] = 'trace-w',
+    pin: Mapping[Any, int] | str | None = None,
     variable_weights: Several[float] | Mapping[str, float] | str | None = None,
     method: Literal['search', 'pseudo-assignment', 'friedman-rubin'] = 'search', restarts: int = 10,
-    stop_rule: Literal['trace-w', 'distance-sum'] = 'trace-w', time_limit: float | None = None, prove: bool = False,
-    search_seed: int = 0, config: str | PathLike[str] | None = None, out: str | PathLike[str] | None = None,
-    format: Literal['csv', 'parquet', 'xlsx'] = 'csv', report: bool = True, overwrite: bool = False,
-    jobs: int | None = None, sheet: Several[str | float] | Mapping[Any, Any] = (),
+    stop_rule: Literal['trace-w', 'distance-sum'] = 'trace-w', time_limit: float | None = None, search_work: float = 1,
+    prove: bool = False, search_seed: int = 0, config: str | PathLike[str] | None = None,
+    out: str | PathLike[str] | None = None, format: Literal['csv', 'parquet', 'xlsx'] = 'csv', report: bool = True,
+    overwrite: bool = False, jobs: int | None = None, sheet: Several[str | float] | Mapping[Any, Any] = (),
     encoding: Several[str | float] | Mapping[Any, Any] = (), separator: Several[str | float] | Mapping[Any, Any] = (),
     header_row: Several[str | float] | Mapping[Any, Any] = (), rename: Several[str | float] | Mapping[Any, Any] = (),
     decimal: Several[str | float] | Mapping[Any, Any] = (),
@@ -136,16 +150,51 @@ def tradeoff(
     missing_values: Several[str | float] | Mapping[Any, Any] = (),
     recode: Several[str | float] | Mapping[Any, Any] = (), drop_rows: Several[str | float] | Mapping[Any, Any] = ()
 ) -> TradeoffResult:
-    """Stratify for each number of strata and each tolerance, and list what each achieves.
+    """Try several numbers of strata, tolerances or holds on earlier strata, and list what each achieves.
 
     Args:
-        frame: The table of PSUs, one a row. Required.
-        n_strata: The numbers of strata to try. Required.
-        id: Column that identifies a PSU. Required.
+        frame: The table of PSUs, one a row, or the TOML file of a design. Required.
+        id: Column that identifies a row. Required.
         variables: Columns in which each stratum should be alike: numbers, or words for categories. Required.
+        size: Column of sizes to balance; every PSU counts 1 without it. Default: .
+        objective: What to minimise: trace-w by default, or between-psu for a design. Choices: trace-w, between-psu.
+        n_strata: The numbers of strata to try.
         tolerance: The tolerances to try. Default: 0.1.
-        size: Column of sizes to balance; every PSU counts 1 without it.
+        keep_strata: With --previous, how firmly to hold the strata near the earlier ones, as 0,0.1,1.
+        other_variables: Further columns whose variance is reported.
+        summed: Variables that are counts, to be summed and not averaged.
+        averaged: Variables that are means or rates, but look like counts.
+        missing: What to do when a PSU has no value of a variable. Choices: error, group-mean. Default: error.
+        psu: Column whose shared values form PSUs. A county without a value is its own PSU.
+        no_psu: Codes in that column which mean none, such as 99999. Usual ones are found unnamed.
+        name: Columns that name a PSU. The first that has a value is used.
         by: Columns whose groups are stratified separately.
+        self_representing: PSUs of at least this size are selected with certainty.
+        self_representing_psus: Further PSUs to select with certainty: codes, names, or a column of yes and no.
+        total_psus: In place of --n-strata, the PSUs in the whole sample. The largest become certain.
+        psus_per_stratum: PSUs to draw from each stratum. Default: 1.
+        selection: Draw the strata together, to hold the variables' totals, or each by itself. Choices: balanced, independent. Default: balanced.
+        balance: Further columns to balance on: numbers, or categories whose counts are controlled.
+        domains: Columns for whose categories the variance is reported too; those of --by by default.
+        draws: Trial samples to write, in the table draws; up to a million.
+        stratum_size: In place of --n-strata, each class's stratum size, as 'metro=3e6;micro=1e6'.
+        adjacency: Table of neighbouring counties. With it, small counties without a PSU are merged.
+        adjacency_columns: Its two columns of ids, if it has others too.
+        area: Column of land areas, for merging.
+        min_psu_size: The size that merged PSUs should reach. Default: 7500.
+        max_psu_area: The area that merged PSUs may not exceed. Default: 3000.
+        merge_within: Columns in which merged counties must agree. Default: state.
+        sampling_rate: Overall sampling rate, or each group's as 'West=0.001;East=0.002'. Workloads follow.
+        workload: Column that counts the units to be sampled, such as households; the size by default.
+        previous: An earlier design's folder, or a table, whose sample is kept where possible.
+        overlap: How to keep it: ernst by default, but ohlsson where all strata are independent. Choices: ohlsson, ernst, independent.
+        previous_columns: That table's names for id, psu, stratum, probability and selected, as 'psu=CODE'.
+        previous_independent: State that the strata of that table were drawn independently of each other.
+        previous_ids: Counties whose id has changed since the earlier design, as 'old=new;old=new'.
+        seed: Seed of the draw. Without it a fresh one is taken and recorded.
+        geojson: Outlines of the frame's rows, for the map: a GeoJSON file or a GeoDataFrame.
+        start: Column of existing strata to begin from.
+        compare: Column of existing strata to score beside the new ones.
         categorical: Columns whose numbers are codes of categories.
         logged: Skewed variables, to be stratified on their logarithm.
         allocation: How groups share the strata: in proportion to size, or so but with an even number each. Choices: proportional, even. Default: proportional.
@@ -157,12 +206,12 @@ def tradeoff(
         together: PSUs that must share a stratum: ids, as 'a+b;c+d', or a column with a value per set.
         apart: PSUs that may not share a stratum: ids, as 'a+b;c+d', or a column with a value per set.
         pin: PSUs fixed in numbered strata: ids, as 'a=1;b=2', or a column of stratum numbers.
-        objective: What to minimise. Choices: trace-w, between-psu. Default: trace-w.
         variable_weights: A weight for each variable's sum of squares, in order or as 'income=2'; 1 by default.
         method: The solver. Choices: search, pseudo-assignment, friedman-rubin. Default: search.
         restarts: Fresh starts of pseudo-assignment or friedman-rubin, up to 10,000. Default: 10.
         stop_rule: The figure whose repetition ends a run of pseudo-assignment. Choices: trace-w, distance-sum. Default: trace-w.
         time_limit: Seconds to spend over all groups, in place of a fixed amount of work.
+        search_work: The search's fixed amount of work, as a multiple of the usual. Default: 1.
         prove: Compute a lower bound, and prove optimality where possible.
         search_seed: Seed of the solver. Default: 0.
         config: TOML file of settings. Those given beside it override it.
@@ -183,7 +232,7 @@ def tradeoff(
         drop_rows: Rows to leave out, by number (2,7-9) or by value (income=(D), fips=*000, fips=72*).
 
     Returns:
-        The table `tradeoff`, with a row for each number of strata and tolerance.
+        The table `tradeoff`, with a row for each case. Given a design, it has each variable's CV and the PSUs kept.
 
     Example:
         >>> columns = {"id": "id", "size": "population", "variables": ["median_income", "latitude", "longitude"]}
@@ -214,12 +263,13 @@ def design(
     pin: Mapping[Any, int] | str | None = None,
     variable_weights: Several[float] | Mapping[str, float] | str | None = None,
     method: Literal['search', 'pseudo-assignment', 'friedman-rubin'] = 'search', restarts: int = 10,
-    stop_rule: Literal['trace-w', 'distance-sum'] = 'trace-w', time_limit: float | None = None, prove: bool = False,
-    search_seed: int = 0, out: str | PathLike[str] | None = None, format: Literal['csv', 'parquet', 'xlsx'] = 'csv',
-    report: bool = True, overwrite: bool = False, jobs: int | None = None,
-    sheet: Several[str | float] | Mapping[Any, Any] = (), encoding: Several[str | float] | Mapping[Any, Any] = (),
-    separator: Several[str | float] | Mapping[Any, Any] = (), header_row: Several[str | float] | Mapping[Any, Any] = (),
-    rename: Several[str | float] | Mapping[Any, Any] = (), decimal: Several[str | float] | Mapping[Any, Any] = (),
+    stop_rule: Literal['trace-w', 'distance-sum'] = 'trace-w', time_limit: float | None = None, search_work: float = 1,
+    prove: bool = False, search_seed: int = 0, out: str | PathLike[str] | None = None,
+    format: Literal['csv', 'parquet', 'xlsx'] = 'csv', report: bool = True, overwrite: bool = False,
+    jobs: int | None = None, sheet: Several[str | float] | Mapping[Any, Any] = (),
+    encoding: Several[str | float] | Mapping[Any, Any] = (), separator: Several[str | float] | Mapping[Any, Any] = (),
+    header_row: Several[str | float] | Mapping[Any, Any] = (), rename: Several[str | float] | Mapping[Any, Any] = (),
+    decimal: Several[str | float] | Mapping[Any, Any] = (),
     period_format: Several[str | float] | Mapping[Any, Any] = (),
     missing_values: Several[str | float] | Mapping[Any, Any] = (),
     recode: Several[str | float] | Mapping[Any, Any] = (), drop_rows: Several[str | float] | Mapping[Any, Any] = ()
@@ -286,6 +336,7 @@ def design(
         restarts: Fresh starts of pseudo-assignment or friedman-rubin, up to 10,000. Default: 10.
         stop_rule: The figure whose repetition ends a run of pseudo-assignment. Choices: trace-w, distance-sum. Default: trace-w.
         time_limit: Seconds to spend over all groups, in place of a fixed amount of work.
+        search_work: The search's fixed amount of work, as a multiple of the usual. Default: 1.
         prove: Compute a lower bound, and prove optimality where possible.
         search_seed: Seed of the solver. Default: 0.
         out: Folder for the tables, summary.json and report.html.

@@ -12,6 +12,8 @@ from stratune.strata.problem import centres
 COUNT_WEIGHT = 0.5
 """One PSU too many in a category that cannot be held exactly weighs as much as this many standard errors."""
 HELPER_WEIGHT = 0.5
+RIDGE, COUNT_RIDGE = 0.01, 0.0001
+"""Less would balance more closely, but add to the variance of the variables that are not balanced."""
 DIGITS = 6
 """Scores are rounded, so that a seed gives the same sample where another machine's logarithm differs in a last bit."""
 
@@ -34,37 +36,27 @@ class BalancedDraw(FreshDraw):
     ) -> None:
         self.design = design
         exact = exactly_controlled(design, categories)
+        nested = [categories[place] for place in exact if not _follows(categories[place], design.strata)]
+        nested = nested or [np.zeros(len(totals), dtype=np.int64)]
         crossing = [column for place, column in enumerate(categories) if place not in exact]
-        indicators = [COUNT_WEIGHT * np.eye(column.max() + 1)[column] for column in crossing]
-        parts = [
-            weights * (standard := _scores(design, totals)),
-            *(_within_strata(design, part) for part in indicators),
-        ]
+        self._categories, single = nested, _edges(design, nested)
+
+        parts = [weights * (standard := _scores(design, totals))]
         if helpers is not None:
             parts.append(HELPER_WEIGHT * _beyond(standard, _scores(design, helpers), design.probabilities))
-        scores = np.hstack(parts).round(DIGITS)
-        scores = scores[:, scores.any(axis=0)] if scores.any() else np.zeros((len(scores), 1))
-        nested = [categories[place] for place in exact if not _follows(categories[place], design.strata)]
-        self._levels = nested or [np.zeros(len(scores), dtype=np.int64)]
-        self._build(scores)
+        indicators = (_within_strata(design, COUNT_WEIGHT * np.eye(column.max() + 1)[column]) for column in crossing)
+        scores = np.hstack([*parts, *indicators]).round(DIGITS)
+        ridges = np.where(np.arange(scores.shape[1]) < sum(part.shape[1] for part in parts), RIDGE, COUNT_RIDGE)
+        varying = scores.any(axis=0) | (np.arange(len(ridges)) == 0)
+        scores, self._ridges = scores[:, varying], ridges[varying]
 
-    def _build(self, scores: Floats) -> None:
-        """The graph: from each stratum to its PSUs' categories, from those to coarser ones, and on to one last node."""
-        strata, levels = self.design.strata, [*self._levels, np.zeros(len(scores), dtype=np.int64)]
-        firsts = np.cumsum([self.design.n_strata, *(level.max() + 1 for level in self._levels)])
-        ends = [np.column_stack([strata, firsts[0] + levels[0]])]
-        for finer, coarser, first, above in zip(levels, levels[1:], firsts, firsts[1:], strict=False):
-            parents = np.zeros(above - first, dtype=np.int64)
-            parents[finer] = coarser
-            ends.append(np.column_stack([np.arange(first, above), above + parents]))
-        single = np.vstack(ends)
         halves, examples = [(-1, -1)] * len(single), list(range(len(single)))
-        cells = members_of(strata * (levels[0].max() + 1) + levels[0])
-        roots = np.array([_cluster(cell, scores, self.design.probabilities, halves, examples) for cell in cells])
+        cells = members_of(design.strata * (nested[0].max() + 1) + nested[0])
+        roots = np.array([_cluster(cell, scores, design.probabilities, halves, examples) for cell in cells])
         self._ends, self._halves = single[examples], np.array(halves, dtype=np.int64)
         self._centres = np.vstack([scores, np.zeros((len(halves) - len(scores), scores.shape[1]))])
-        widest = np.zeros(self.design.n_strata)
-        np.maximum.at(widest, strata, (scores**2).sum(axis=1))
+        widest = np.zeros(design.n_strata)
+        np.maximum.at(widest, design.strata, (scores**2).sum(axis=1))
         roots = roots[np.argsort(-widest[self._ends[roots, 0]], kind="stable")]
         self._entering = np.append(np.arange(len(scores), len(single)), roots)
 
@@ -73,11 +65,10 @@ class BalancedDraw(FreshDraw):
         from stratune.area.kernels.flight import Walk, fly
 
         n_edges = len(self._ends)
-        given = np.concatenate([probabilities, *(np.bincount(level, probabilities) % 1 for level in self._levels)])
+        given = np.concatenate([probabilities, *(np.bincount(level, probabilities) % 1 for level in self._categories)])
         counts, selected = np.append(given, np.zeros(n_edges - len(given))), np.zeros(n_edges, dtype=np.bool_)
-        walk = Walk(
-            self._halves, counts, self._centres.copy(), np.zeros(n_edges), np.empty(n_edges, np.int64), selected
-        )
+        spreads, undecided = np.zeros(n_edges), np.empty(n_edges, dtype=np.int64)
+        walk = Walk(self._halves, counts, self._centres.copy(), spreads, self._ridges, undecided, selected)
         fly(walk, empty_forest(self._ends, self._centres.shape[1]), self._entering, rng)
         return selected[: len(probabilities)]
 
@@ -96,6 +87,17 @@ def exactly_controlled(design: AreaDesign, categories: Sequence[Ints]) -> list[i
             exact.append(place)
             coarsest = categories[place]
     return exact
+
+
+def _edges(design: AreaDesign, nested: list[Ints]) -> Ints:
+    """PSUs run from their stratum to their category, and categories to coarser ones, and so on to one last node."""
+    firsts = np.cumsum([design.n_strata, *(level.max() + 1 for level in nested)])
+    ends = [np.column_stack([design.strata, firsts[0] + nested[0]])]
+    for finer, coarser, first, above in zip(nested, [*nested[1:], 0], firsts, firsts[1:], strict=False):
+        parents = np.zeros(above - first, dtype=np.int64)
+        parents[finer] = coarser
+        ends.append(np.column_stack([np.arange(first, above), above + parents]))
+    return np.vstack(ends)
 
 
 def _follows(coarser: Ints, finer: Ints) -> bool:
@@ -121,8 +123,6 @@ def _beyond(known: Floats, further: Floats, probabilities: Floats) -> Floats:
 
 def _within_strata(design: AreaDesign, values: Floats) -> Floats:
     """Differences from the stratum's mean. They are 0 for a PSU that cannot be drawn."""
-    if not values.size:
-        return values
     means = centres(values, design.probabilities, design.strata, design.n_strata)
     return np.asarray((values - means[design.strata]) * (design.probabilities > 0)[:, None])
 

@@ -46,6 +46,9 @@ def _as_files(value: Any) -> Any:
     return [part if isinstance(part, Mapping) and "file" in part else {"file": part} for part in parts]
 
 
+FrameFiles = Annotated[tuple[FrameFile, ...], BeforeValidator(_as_files), Accepts("Several[Source]")]
+
+
 class PreviousColumns(BaseModel):
     """The columns of an old design that comes as a plain table."""
 
@@ -66,7 +69,7 @@ class DesignSettings(MapSettings, ExistingStrata):
     config: Path | None = Field(
         default=None, kw_only=False, description="TOML file of settings. Those given beside it override it."
     )
-    frame: Annotated[tuple[FrameFile, ...], BeforeValidator(_as_files), Accepts("Several[Source]")] = Field(
+    frame: FrameFiles = Field(
         min_length=1, description="The table of counties, or a list of tables to join to the first."
     )
     id: str = Field(description="Column that identifies a county.")

@@ -25,10 +25,10 @@ class PsuStrata:
     """For each PSU, numbered from 0."""
 
 
-def form_strata(frame: PsuFrame, ties: Floats | None = None) -> PsuStrata:
-    """Stratify on the design variables, and on any `ties` to earlier strata."""
+def form_strata(frame: PsuFrame, ties: Floats | None = None, fallback: Stratification | None = None) -> PsuStrata:
+    """Stratify on the design variables, and on any `ties` to earlier strata. A `fallback` stands unless bettered."""
     units, count = units_of(frame, ties), frame.settings.psus_per_stratum
-    found = stratify_groups(units, _with_counts(frame, units))
+    found = stratify_groups(units, _with_counts(frame, units), fallback)
     labels = found.stratum - 1
     if len(short := units.ids.filter(np.bincount(labels, units.sizes > 0)[labels] < count)):
         cause = "no size" if count == 1 else f"fewer than {count} PSUs with a size"

@@ -4,5 +4,4 @@ from stratune.core.commands import Command
 
 COMMANDS = {
     "stratify": Command("strata.api", "StratifyResult", "Group PSUs into homogeneous strata of near equal size."),
-    "tradeoff": Command("strata.api", "TradeoffResult", "Stratify over a range of tolerances or numbers of strata."),
 }

@@ -38,7 +38,7 @@ def refusal(
             f"No way to split {plan.title} into {task} was found in the time. There may be one, and a "
             "longer --time-limit may find it."
         )
-    cures = working_changes(layout, plans, plan, options) if options.search_work >= 1 else []
+    cures = [] if options.is_trial else working_changes(layout, plans, plan, options)
     advice = f"What works: {'; or '.join(cures)}." if cures else "No single change was found to work: relax several."
     return InfeasibleError(f"{opening} {advice}")
 

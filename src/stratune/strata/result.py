@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from decimal import ROUND_FLOOR, Context
+from operator import itemgetter
 from typing import Any
 
 import polars as pl
@@ -12,6 +13,7 @@ from stratune.charts.places import Places
 from stratune.commands.result import Result
 from stratune.core.errors import InputError
 from stratune.strata import report as drawing
+from stratune.strata.knee import find_knee
 
 OBJECTIVE_NAMES = {"trace-w": "Trace(W)", "between-psu": "The between-PSU variance"}
 OBJECTIVE_MEANINGS = {
@@ -139,7 +141,7 @@ def comparison_sentences(summary: Mapping[str, Any]) -> list[str]:
 
 
 class TradeoffResult(Result):
-    """Its table, `tradeoff`, has a row for each number of strata and tolerance."""
+    """Its table, `tradeoff`, has a row for each case that was tried."""
 
     command = "tradeoff"
     title = "Trade-off"
@@ -148,13 +150,29 @@ class TradeoffResult(Result):
     method: str
     objective: str
     n_units: int
+    knee: int | None
+
+    @classmethod
+    def migrated(
+        cls, tables: dict[str, pl.DataFrame], summary: dict[str, Any]
+    ) -> tuple[dict[str, pl.DataFrame], dict[str, Any]]:
+        """Format 1 did not say where more strata stop paying."""
+        return tables, summary | {"knee": knee.n_strata if (knee := find_knee(tables["tradeoff"])) else None}
 
     def conclusion(self) -> list[str]:
-        """The range of the objective, and the cases without an answer."""
+        """The range of the objective, where more strata stop paying, what is kept, and the failures."""
         table, name = self.tables["tradeoff"], OBJECTIVE_NAMES[self.summary["objective"]]
         solved = table.drop_nulls("objective_value").sort("objective_value", maintain_order=True).to_dicts()
         extent = f"runs from {_case(solved[0])} to {_case(solved[-1])}" if solved[1:] else f"is {_case(solved[0])}"
-        sentences = [f"{name} {extent}."]
+        sentences = [f"{name} {extent}.", OBJECTIVE_MEANINGS[self.summary["objective"]]]
+        if knee := find_knee(table):
+            sentences.append(
+                f"More strata pay less beyond {knee.n_strata:,}: up to there each one takes {knee.before:,.3g} off it, "
+                f"and after that {knee.after:,.3g}."
+            )
+        if "expected_overlap" in table.columns:
+            least, most = (pick(solved, key=itemgetter("expected_overlap")) for pick in (min, max))
+            sentences.append(f"A redesign would keep from {_kept(least)} to {_kept(most)}.")
         if unsolved := table.height - len(solved):
             sentences.append(f"There is no answer in {unsolved} of the {table.height} cases; the column note says why.")
         return sentences
@@ -163,7 +181,8 @@ class TradeoffResult(Result):
         """The table, without its notes."""
         table = self.tables["tradeoff"]
         proof = ["objective_bound", "gap"] if self.summary["settings"]["prove"] else []
-        return table.select("n_strata", "tolerance", "objective_value", "largest_deviation", *proof, "stop_reason")
+        cases = ["n_strata", "tolerance", "keep_strata", "objective_value", "expected_overlap", "variance_ratio"]
+        return table.select(name for name in [*cases, "largest_deviation", *proof, "stop_reason"] if name in table)
 
     def chart(self) -> Chart:
         """The objective against the tolerance or the number of strata."""
@@ -171,6 +190,13 @@ class TradeoffResult(Result):
 
     def sections(self) -> Iterator[Section]:
         return drawing.tradeoff_sections(self.tables, self.summary, self.overview())
+
+
+def _kept(row: dict[str, Any]) -> str:
+    ratio = row["variance_ratio"]
+    variance = "" if ratio is None else f", at {ratio:.2f} times the first case's variance"
+    case = f"keep_strata {row['keep_strata']:g}{variance}"
+    return f"{row['expected_overlap']:,.1f} of {row['n_drawn']:,} PSUs on average ({case})"
 
 
 def _case(row: dict[str, Any]) -> str:

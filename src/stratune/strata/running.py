@@ -13,7 +13,7 @@ from stratune.strata.partitioning import Outcome, is_immediate, partition
 from stratune.strata.planning import GroupProblem
 from stratune.strata.problem import violations
 from stratune.strata.refusals import refusal
-from stratune.strata.settings import StrataSettings, StratifySettings, TradeoffSettings
+from stratune.strata.settings import StrataSettings
 from stratune.strata.solvers.solving import Effort
 from stratune.strata.units import GroupedPsus
 
@@ -26,8 +26,7 @@ def solve_groups(layout: GroupedPsus, plans: list[GroupProblem], options: Strata
 
     Where the strata are the whole answer, Ctrl-C keeps the best so far. Anywhere else, as before a draw, it cancels.
     """
-    keeps_best = isinstance(options, StratifySettings | TradeoffSettings)
-    with interruptible(keeps_best) as interrupt, progress("Stratifying", total=1) as advance:
+    with interruptible(options.keeps_best) as interrupt, progress("Stratifying", total=1) as advance:
         whole = Effort(
             seed=options.search_seed,
             jobs=options.jobs,

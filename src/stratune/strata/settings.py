@@ -69,8 +69,10 @@ VariableWeights = Annotated[
 class StrataSettings(Settings):
     """How many strata to form, under which constraints, and by which method."""
 
-    search_work: ClassVar[float] = 1.0
-    """The share of the search's usual work, which `plan` lowers to sketch its curve."""
+    keeps_best: ClassVar[bool] = False
+    """Whether Ctrl-C keeps the best strata so far, and does not cancel."""
+    is_trial: ClassVar[bool] = False
+    """A trial that finds no strata quickly gives up, with no slow search for any or for a cure."""
 
     variables: Several[str] = Field(
         min_length=1, description="Columns in which each stratum should be alike: numbers, or words for categories."
@@ -116,6 +118,9 @@ class StrataSettings(Settings):
     )
     time_limit: PositiveFloat | None = Field(
         default=None, description="Seconds to spend over all groups, in place of a fixed amount of work."
+    )
+    search_work: float = Field(
+        default=1, gt=0, le=100, description="The search's fixed amount of work, as a multiple of the usual."
     )
     prove: bool = Field(default=False, description="Compute a lower bound, and prove optimality where possible.")
     search_seed: NonNegativeInt = Field(default=0, description="Seed of the solver.")
@@ -219,15 +224,4 @@ class MapSettings(Settings):
 class StratifySettings(MapSettings, ExistingStrata, FrameSettings):
     """The settings of `stratify`."""
 
-
-class TradeoffSettings(FrameSettings):
-    """The settings of `tradeoff`."""
-
-    n_strata: Several[Count] = Field(min_length=1, description="The numbers of strata to try.")  # type: ignore[assignment]
-    tolerance: Several[Tolerance] = Field(default=(0.1,), min_length=1, description="The tolerances to try.")  # type: ignore[assignment]
-
-    @model_validator(mode="after")
-    def _check_range(self) -> Self:
-        if len(set(self.n_strata)) * len(set(self.tolerance)) < 2:
-            raise InputError("A trade-off needs several values of --tolerance or --n-strata, such as 0.02,0.05,0.1.")
-        return self
+    keeps_best: ClassVar[bool] = True

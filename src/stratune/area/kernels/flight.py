@@ -18,8 +18,6 @@ WHOLE = 1e-11
 """An expected count this near to 0 or 1 has been decided."""
 WINDOW = 80
 """Edges join the walk while it has fewer cycles than this. More would balance little better, and cost time."""
-RIDGE = 0.01
-"""Keeps a step from moving many clusters far for a little balance, which would add variance to other variables."""
 
 
 class Walk(NamedTuple):
@@ -33,6 +31,8 @@ class Walk(NamedTuple):
     """edge × variable: what one selected PSU of the edge adds to the estimated totals, on average."""
     spreads: Floats
     """The largest squared distance between two halves, anywhere within the edge."""
+    ridges: Floats
+    """For each variable, how much of its balance a step may give up so as not to move many clusters far."""
     undecided: Ints
     selected: Bools
 
@@ -126,7 +126,7 @@ def steer(walk: Walk, forest: Forest, weights: Floats, offsets: Floats, system: 
         system[-1, row] = effects[row, pivot]
         for column in range(row + 1):
             system[row, column] = weighted_product(weights, effects[row], effects[column])
-        system[row, row] += RIDGE * greatest + 1e-100
+        system[row, row] += walk.ridges[row] * greatest + 1e-100
     solve(system)
     offsets[:] = 0.0
     for row in range(len(effects)):

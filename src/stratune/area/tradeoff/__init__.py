@@ -1,0 +1,1 @@
+"""What more strata, a wider tolerance, or strata near earlier ones would gain and cost."""
