@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from stratune.business.disclosure.contributions import FrameLeaders
 from stratune.business.history.frame import FrameHistory
 from stratune.business.history.net_births import NetBirths
 from stratune.business.layout import CellLayout, past_links
@@ -33,6 +34,7 @@ class Survey:
     histories: Mapping[str, FrameHistory] = field(default_factory=dict)
     forecasts: Mapping[str, NetBirths] = field(default_factory=dict)
     """Of births, for a method that makes none of its own."""
+    leaders: Mapping[str, FrameLeaders] = field(default_factory=dict)
 
     @property
     def periods(self) -> list[str]:

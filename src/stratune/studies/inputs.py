@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from stratune.business.disclosure.rules import disclosure_flags, unsafe
+from stratune.business.disclosure.rules import confidential_series
 from stratune.business.estimators.protocol import Estimator
 from stratune.business.estimators.registry import ESTIMATORS
 from stratune.business.history.frame import YEARS, FrameHistory, frame_history, periods_needed, seasons
@@ -181,9 +181,8 @@ def _enumerate(
         keep_zeros=settings.keep_zeros,
     )
     level = ESTIMATORS["design-weights"].estimate(pairs).level
-    flags = disclosure_flags(pairs, totals, settings.rules)
     rmse = float(np.sqrt(np.mean(np.diff(level - totals, axis=0) ** 2)))
-    return Enumeration(level, rmse, np.hstack([unsafe(each).any(axis=0) for each in flags]))
+    return Enumeration(level, rmse, confidential_series(pairs, [totals], settings.rules))
 
 
 def _expected_units(population: BusinessPanel, plan: SamplePlan, cells: int) -> Floats:

@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 import stratune
+from stratune.business.disclosure.scores import public_scores
 from stratune.charts import page as drawing
 
 LONE = [1043, 987, 1013, 1091, 1177, 1259, 1301, 1423, 1511, 1687, 1759, 1831, 1907]
@@ -31,7 +32,7 @@ AREAS = ["lone", *CROWDS]
 def levels_on(page):
     """Each level that the page holds, by area and period. The area of a total over all of them is None."""
     data = json.loads(re.search(r'<script type="application/json"[^>]*>(.*?)</script>', page, re.S)[1])
-    series, found = data["series"], {}
+    series, found = data, {}
     for entry, periods, levels in zip(series["entry"], series["period"], series["level"], strict=True):
         area = next((area for area in AREAS if re.search(rf"\b{area}\b", data["entries"]["label"][entry])), None)
         found |= {(area, period): level for period, level in zip(periods, levels, strict=True) if level is not None}
@@ -109,3 +110,19 @@ def test_the_page_of_a_sample_has_no_seed():
     sizes = np.ceil(np.random.default_rng(0).lognormal(2, 1.3, 300))
     drawn = stratune.sample(pl.DataFrame({"ein": range(300), "jobs": sizes}), id="ein", value="jobs", fraction=0.2)
     assert str(drawn.seed) in repr(drawn) and str(drawn.seed) not in drawn.report_html().replace(",", "")
+
+
+def test_a_closure_that_moves_the_level_is_withheld(build, run):
+    result = run(*build({"A": (15, 10), "B": (50, 10)}, [("A", [7100, 7100, 0])], months=2), keep_zeros=True)
+    assert "dominant_change" in result.flags.filter(total="cell", area="A")["flag"]
+    assert set(result.report_conclusion()[0].split()) >= {"withheld"}
+
+
+def test_scores_give_away_neither_a_lone_unit_nor_a_closure(build):
+    sample, census = build({"A": (15, 10), "B": (50, 10)}, [("A", [7100, 7100, 0]), ("C", [873] * 3)], months=2)
+    scored = stratune.evaluate(sample, census=census, id="unit", value="jobs", cells="area", methods="design-weights")
+    assert scored.cells.filter("confidential")["area"].to_list() == ["A", "C"]
+    public = public_scores(scored.tables, show_units=False)
+    revisions = public["tables"].filter(pl.col("criterion").str.contains("revision"), scope="cells")
+    assert public["cells"]["area"].to_list() == ["B"] and revisions["mean"].is_null().all()
+    assert f"{scored.cells['revision'].max():,.1f}" not in scored.report_html()

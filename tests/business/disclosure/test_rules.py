@@ -89,3 +89,12 @@ def test_format_1_can_be_published(command):
     assert release.published.drop_nulls(release.cell_columns)["level"].to_list() == pytest.approx(
         saved.estimates["level"].to_list(), abs=0.051
     )
+
+
+@pytest.mark.parametrize("sampled", [False, True])
+def test_the_frame_shows_a_dominant_plant_that_never_reports(build, sampled):
+    frame, _ = build({"A": (10, 1), "B": (5000, 1)}, [("A", [9000] * 4)])
+    sample = frame.with_columns(jobs=pl.when(pl.col("unit") != "plant0").then("jobs"))
+    columns = {"id": "unit", "value": "jobs", "cells": "industry,area", "benchmark_period": "2015-12"}
+    result = stratune.estimate(sample if sampled else sample.drop_nulls(), frame=frame, method="robust", **columns)
+    assert len(flagged(result, "dominance")) == 4 and not flagged(result, "dominance", "B")

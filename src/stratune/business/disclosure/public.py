@@ -1,6 +1,6 @@
 """What a page may show. Reports get forwarded, so by default they tell nothing of any one unit."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +8,7 @@ import polars as pl
 
 from stratune.business.disclosure.contributions import Contributions
 from stratune.business.disclosure.figures import keys_of, rules_of
-from stratune.business.disclosure.rules import tells_change
+from stratune.business.disclosure.rules import change_told
 from stratune.business.disclosure.withholding import REASONS, SHOWN, Withholding, withhold, without_withheld
 from stratune.business.estimators.guarded import SMALLEST_MODELLED
 from stratune.business.outputs.rows import cells_and_totals
@@ -84,8 +84,8 @@ def _explanation(tables: Mapping[str, pl.DataFrame], decision: Withholding) -> p
     rows, summary = tables["explanation"].filter(total="all"), decision.summary
     sensitivity = tables["sensitivity"][look_up(keys_of(rows, summary), keys_of(tables["sensitivity"], summary))]
     behind = Contributions(*np.nan_to_num(sensitivity[list(Contributions._fields)].to_numpy().T))
-    told = tells_change(behind, rows["observed"].to_numpy(), rules_of(summary).p_percent / 100)
-    return rows.filter(~(told | decision.hides(rows, length=2)))
+    told = change_told(behind, rows["observed"].to_numpy(), rules_of(summary).p_percent / 100)
+    return rows.filter((told == 0) & ~decision.hides(rows, length=2))
 
 
 def public_warnings(warnings: Sequence[str], *, show_units: bool) -> list[str]:
@@ -95,12 +95,6 @@ def public_warnings(warnings: Sequence[str], *, show_units: bool) -> list[str]:
     return [
         f"Warnings can name units, so they are left off this page. This run has {len(warnings):,}: see summary.json."
     ]
-
-
-def public_scores(cells: pl.DataFrame, keys: list[str], *, show_units: bool) -> tuple[pl.DataFrame, int]:
-    """A study's scores without the confidential cells, and the number of those."""
-    withheld = cells.filter(pl.col("confidential") & (not show_units)).select(keys).unique()
-    return cells.join(withheld, keys, "anti", maintain_order="left"), withheld.height
 
 
 def rounded_curve(group: pl.DataFrame) -> pl.DataFrame:
@@ -114,14 +108,3 @@ def rounded_curve(group: pl.DataFrame) -> pl.DataFrame:
     grid = np.concatenate([-steps[::-1], [0], steps])
     grid = grid[(grid >= low) & (grid <= high)]
     return pl.DataFrame({"residual": grid, "smoothed_weight": np.interp(grid, residuals, weights).round(1)})
-
-
-def unsafe_extremes(cells: pl.DataFrame, keys: list[str], criteria: Iterable[str]) -> pl.DataFrame:
-    """For each run and criterion, whether only confidential cells reach the minimum, and the maximum."""
-    labels, value = [*keys, "confidential"], pl.col("value")
-    scores = cells.select(*labels, *criteria).unpivot(index=labels, variable_name="criterion")
-    confidential = pl.col("confidential")
-    return scores.group_by(*keys, "criterion").agg(
-        unsafe_min=confidential.filter(value == value.min()).all() & value.is_not_null().any(),
-        unsafe_max=confidential.filter(value == value.max()).all() & value.is_not_null().any(),
-    )

@@ -1,5 +1,6 @@
 """Primary disclosure rules: which figures would tell too much about one firm, and how much doubt each needs."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -60,12 +61,14 @@ def apply_rules(behind: Contributions, level: Floats, rules: DisclosureRules, ch
     """The three rules. `change` is the published one, where that may differ from the difference of the levels."""
     flags = _level_rules(behind, level, rules)
     share, step = rules.p_percent / 100, level - lagged(level)
-    told = tells_change(behind, step, share) | tells_change(behind, step if change is None else change, share)
-    jump = _lasting(np.where(told, behind.largest_change, 0.0), level, share)
+    told = change_told(behind, step, share)
+    if change is not None:
+        told = np.where(told, told, change_told(behind, change, share))
+    jump = _lasting(told, level, share)
     flags["dominant_change"] = jump > 0
-    doubt = np.where(flags["few_units"] | flags["dominance"], level, jump * ~told)
+    doubt = np.where(flags["few_units"] | flags["dominance"], level, jump * (told == 0))
     level_doubt = np.nan_to_num(np.minimum(rules.protection * doubt, level))
-    return Verdicts(flags, level_doubt, rules.protection * np.abs(behind.largest_change) * (told & (jump > 0)))
+    return Verdicts(flags, level_doubt, rules.protection * np.abs(told) * (jump > 0))
 
 
 def _level_rules(behind: Contributions, level: Floats, rules: DisclosureRules) -> Flags:
@@ -78,15 +81,20 @@ def _level_rules(behind: Contributions, level: Floats, rules: DisclosureRules) -
     }
 
 
-def tells_change(behind: Contributions, change: Floats, share: float) -> Bools:
-    """Whether the change gives the largest firm's to an outsider, or to the firm with the second largest.
+def change_told(behind: Contributions, change: Floats, share: float) -> Floats:
+    """The firm's change that a figure's change gives away, or 0.
 
-    A firm's change of less than that share of its report tells no more than a guess of no change would.
+    That is the largest, as an outsider or the firm with the second largest sees it. Or it is the second largest, where
+    the largest did not count. A change of less than that share of the report tells no more than a guess of no change.
     """
-    largest = np.abs(behind.largest_change)
-    miss = change - behind.largest_change
-    doubt = np.maximum(np.minimum(np.abs(miss), np.abs(miss - behind.second_change)), behind.other_changes)
-    return (doubt < (share - ROUNDING) * largest) & (largest >= share * behind.changing_report)
+    first, second = behind.largest_change, behind.second_change
+
+    def told(own: Floats, miss: Floats) -> Bools:
+        doubt = np.maximum(np.abs(miss), behind.other_changes)
+        return (doubt < (share - ROUNDING) * np.abs(own)) & (np.abs(own) >= share * behind.changing_report)
+
+    of_first = told(first, change - first) | told(first, change - first - second)
+    return np.where(of_first, first, second * told(second, change - second))
 
 
 def _lasting(jumps: Floats, level: Floats, share: float) -> Floats:
@@ -104,9 +112,11 @@ def _lasting(jumps: Floats, level: Floats, share: float) -> Floats:
     return lasting
 
 
-def disclosure_flags(pairs: MatchedPairs, level: Floats, rules: DisclosureRules) -> tuple[Flags, Flags]:
-    """Flags for the cells, and for the totals in the layout's order."""
-    return rule_flags(largest_contributions(pairs), level, pairs.layout, rules)
+def confidential_series(pairs: MatchedPairs, levels: Iterable[Floats], rules: DisclosureRules) -> Bools:
+    """The cells, and then the totals, that fail a rule in any period under any of these tables of the cells' levels."""
+    behind = largest_contributions(pairs)
+    failures = [unsafe(apply_rules(behind, pairs.layout.with_totals(level), rules).flags) for level in levels]
+    return np.asarray(np.any(failures, axis=(0, 1)))
 
 
 def rule_flags(behind: Contributions, level: Floats, layout: CellLayout, rules: DisclosureRules) -> tuple[Flags, Flags]:

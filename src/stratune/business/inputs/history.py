@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from stratune.business.disclosure.contributions import frame_leaders
 from stratune.business.history.births import forecast_births
 from stratune.business.history.frame import YEARS, frame_history, periods_needed, seasons
 from stratune.business.history.net_births import from_revisions, net_of_deaths
@@ -27,15 +28,17 @@ def with_frame(survey: Survey, frame: PopulationFrame, *, model: bool, births: b
     calendar, name = names.calendar, frame.source.name
     rows, warnings = _history_rows(frame, survey)
     warnings += _check_units(frame, survey, rows.stop - 1)
+    cell = _latest_cells(frame, rows, survey)
+    counted = cell >= 0
+    place = np.where((frame.place >= 0) & counted[frame.place], np.cumsum(counted)[frame.place] - 1, -1)
+    latest = {variable: values[rows.stop - 1, counted] for variable, values in frame.values.items()}
+    survey = replace(survey, leaders={key: frame_leaders(each, cell[counted], place) for key, each in latest.items()})
     if rows.stop - rows.start < periods_needed(calendar):
         return survey, [
             *warnings,
             f"{name} is too short to predict from, so it serves as a census at most. Give at least "
             f"{periods_needed(calendar)} consecutive periods up to the benchmark, and better a year and one period.",
         ]
-    cell = _latest_cells(frame, rows, survey)
-    counted = cell >= 0
-    place = np.where((frame.place >= 0) & counted[frame.place], np.cumsum(counted)[frame.place] - 1, -1)
     histories, forecasts = {}, {}
     for variable in (each for each in survey.census if each in frame.values):
         values = frame.values[variable][rows] if counted.all() else frame.values[variable][rows][:, counted]

@@ -61,7 +61,7 @@ def series_tables(run: Run, findings: Mapping[str, Flags], rules: DisclosureRule
     behind, notes = {}, {}
     for name, own in run.estimated.items():
         level = own.stack[0]
-        behind[name] = largest_contributions(own.estimates.pairs)
+        behind[name] = largest_contributions(own.estimates.pairs, survey.leaders.get(name))
         no_totals = ((0, 0), (0, layout.labels.height - layout.cells.height))
         flags = coverage_flags(level, layout) | {
             key: np.pad(raised, no_totals) for key, raised in findings[name].items()

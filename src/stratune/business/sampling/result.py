@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import polars as pl
 
 from stratune.business.disclosure.public import public_warnings
-from stratune.charts.page import Listing, Section
+from stratune.business.report import sample_sections
+from stratune.charts.page import Section
 from stratune.commands.result import Result
 
 
@@ -60,4 +61,4 @@ class SampleResult(Result):
         )
 
     def sections(self) -> Iterator[Section]:
-        yield Section("The sample by size class", [Listing(self.overview())])
+        return sample_sections(self.summary, self.overview())

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import polars as pl
 
-from stratune.business.disclosure.rules import DisclosureRules, disclosure_flags, unsafe
+from stratune.business.disclosure.rules import DisclosureRules, confidential_series
 from stratune.business.estimators.protocol import Estimator
 from stratune.business.inputs.benchmark import survey_from
 from stratune.business.inputs.frame import read_truth
@@ -112,8 +112,9 @@ def _score(
     if replicates:
         errors = standard_errors(pairs, estimator, estimates, replicates)
         scores["coverage"] = covered(np.diff(levels - truth, axis=0), errors.t_value * errors.change[1:]).mean(axis=0)
-    flags = disclosure_flags(pairs, estimates.level, rules)
-    scores["confidential"] = np.hstack([unsafe(each).any(axis=0) for each in flags])
+    scores["confidential"] = confidential_series(
+        pairs, [estimates.level, np.where(np.isnan(census), estimates.level, census)], rules
+    )
     labels = pl.concat([pairs.names.cells, total_labels(pairs.names.cells, pairs.names.groups.columns)], how="diagonal")
     run = pl.DataFrame({"method": estimator.name, "benchmark_period": [pairs.periods[0]] * labels.height})
     cells_behind = with_totals(pairs.has_level[None].astype(np.float64))[0]

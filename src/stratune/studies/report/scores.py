@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from stratune.business.disclosure.public import public_scores, unsafe_extremes
-from stratune.charts.page import Listing, Section, Summary
+from stratune.charts.page import Listing, Section, Summary, Tables
 from stratune.charts.wording import counted
 from stratune.core.labels import unused_name
 from stratune.studies.criteria import PAPER_STATISTICS
@@ -19,15 +18,10 @@ CAPTIONS = {
 EXTREMES = 8
 
 
-def paper_tables(tables: pl.DataFrame, value: str, *, protected: pl.DataFrame | None) -> Section:
-    """The second paper's three tables, less each minimum and maximum that a confidential `protected` cell holds."""
+def paper_tables(tables: pl.DataFrame, value: str, *, withheld: bool = False) -> Section:
+    """The second paper's three tables."""
     keys = [name for name in ("benchmark_period", "method") if name in tables]
-    notes = []
-    if protected is not None:
-        tables = tables.join(unsafe_extremes(protected, keys, CAPTIONS), [*keys, "criterion"], maintain_order="left")
-        if (tables["unsafe_min"] | tables["unsafe_max"]).any():
-            notes.append("An empty minimum or maximum belongs to a cell that is withheld under the disclosure rules.")
-        tables = tables.with_columns(pl.when(~pl.col(f"unsafe_{end}")).then(end).alias(end) for end in ("min", "max"))
+    notes = ["A statistic is left empty if it would give the score of a cell that the disclosure rules withhold."]
     listings = [
         Listing(
             in_units(tables, criterion).select(*keys, *PAPER_STATISTICS),
@@ -36,17 +30,17 @@ def paper_tables(tables: pl.DataFrame, value: str, *, protected: pl.DataFrame | 
         )
         for criterion, caption in CAPTIONS.items()
     ]
-    return Section("The paper's three tables, over the cells", [*notes, *listings])
+    return Section("The paper's three tables, over the cells", [*notes * withheld, *listings])
 
 
-def extreme_cells(cells: pl.DataFrame, keys: list[str], summary: Summary) -> Iterator[Section]:
+def extreme_cells(tables: Tables, keys: list[str], summary: Summary) -> Iterator[Section]:
     """Where the best method gains most and loses most against the first one; or, with one method, its errors."""
-    medians = cells.group_by("method", maintain_order=True).agg(pl.col("change_error").median()).drop_nulls()
+    shown, withheld = tables["cells"], tables["withheld"].height
+    medians = shown.group_by("method", maintain_order=True).agg(pl.col("change_error").median()).drop_nulls()
     if medians.is_empty():
         return
     first = medians["method"][0]
     best = medians.tail(max(1, medians.height - 1)).sort("change_error", maintain_order=True)["method"][0]
-    shown, withheld = public_scores(cells, keys, show_units=summary["settings"]["show_units"])
     labels = [unused_name(key, [f"error, {best}", f"error, {first}"]) for key in keys]
     columns = [pl.col(key).alias(label) for key, label in zip(keys, labels, strict=True)]
 

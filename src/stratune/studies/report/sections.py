@@ -45,9 +45,8 @@ def evaluation_sections(tables: Tables, summary: Summary, overview: pl.DataFrame
     if "coverage" in tables["cells"]:
         yield Section("Standard errors", [evaluation_coverage(tables)])
     keys = [*summary["cell_columns"], "benchmark_period"]
-    yield from extreme_cells(tables["cells"], keys, summary)
-    protected = None if summary["settings"]["show_units"] else tables["cells"]
-    yield paper_tables(scores.filter(scope="cells"), value, protected=protected)
+    yield from extreme_cells(tables, keys, summary)
+    yield paper_tables(scores.filter(scope="cells"), value, withheld=tables["withheld"].height > 0)
     years = enumerated([f"{first} to {last}" for first, last in summary["benchmark_years"].items()])
     scope = f"Each method started from the census and ran on the sample's reports: {years}. The census is the truth."
     yield Section("How the methods were scored", [Topic("Scope", scope), *CRITERIA])
@@ -71,11 +70,10 @@ def simulation_sections(tables: Tables, summary: Summary, overview: pl.DataFrame
             _scores(by_total, "Totals"),
         ],
     )
-    protected = None if summary["settings"]["show_units"] else tables["cells"]
-    yield paper_tables(tables["tables"], value, protected=protected)
+    yield paper_tables(tables["tables"], value, withheld=tables["withheld"].height > 0)
     if summary["coverage_samples"]:
         yield Section("Standard errors", [simulation_coverage(tables)])
-    yield from extreme_cells(tables["cells"], summary["cell_columns"], summary)
+    yield from extreme_cells(tables, summary["cell_columns"], summary)
     truth = (
         "the population's own totals" if summary["settings"]["truth"] == "total" else "the links of all matched units"
     )
@@ -99,4 +97,4 @@ def demo_sections(tables: Tables) -> Iterator[Section]:
         ],
     )
     yield Section("Estimation", [error_chart(tables["estimators"], "employment")])
-    yield paper_tables(tables["estimators"], "employment", protected=None)
+    yield paper_tables(tables["estimators"], "employment")

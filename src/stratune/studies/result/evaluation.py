@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from stratune.business.disclosure.public import public_warnings
+from stratune.business.disclosure.scores import public_scores
 from stratune.charts.chart import Chart
 from stratune.charts.page import Section
 from stratune.charts.wording import worded
@@ -56,7 +57,8 @@ class EvaluateResult(Result):
 
     def _in_the_total(self, best: str) -> list[str]:
         """How the best method of the cells fares in their sum, in its changes and in its level at the end of a year."""
-        whole = self.totals.filter(total="all").group_by("method", maintain_order=True)
+        shown = self.totals.filter(~pl.col("confidential") | self.settings["show_units"], total="all")
+        whole = shown.group_by("method", maintain_order=True)
         errors, sentences = whole.agg(pl.col("change_error", "revision").abs().mean()), []
         for column, figure in (("change_error", "the change"), ("revision", "the last level")):
             ranked = errors.drop_nulls(column).sort(column, pl.col("method") != best)
@@ -92,4 +94,5 @@ class EvaluateResult(Result):
         return public_warnings(self.warnings, show_units=self.settings["show_units"])
 
     def sections(self) -> Iterator[Section]:
-        return drawing.evaluation_sections(self.tables, self.summary, self.overview())
+        public = public_scores(self.tables, show_units=self.settings["show_units"])
+        return drawing.evaluation_sections(public, self.summary, self.overview())

@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from stratune.business.disclosure.public import public_warnings
+from stratune.business.disclosure.scores import public_scores
 from stratune.charts.chart import Chart
 from stratune.charts.page import Section
 from stratune.commands.result import Result
@@ -98,4 +99,5 @@ class SimulateResult(Result):
         return public_warnings(self.warnings, show_units=self.settings["show_units"])
 
     def sections(self) -> Iterator[Section]:
-        return drawing.simulation_sections(self.tables, self.summary, self.overview())
+        public = public_scores(self.tables, show_units=self.settings["show_units"])
+        return drawing.simulation_sections(public, self.summary, self.overview())
