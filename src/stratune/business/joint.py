@@ -14,6 +14,7 @@ from stratune.business.screening import screen
 from stratune.business.series import quotient
 from stratune.business.survey import Survey
 from stratune.core.arrays import Bools, Floats
+from stratune.core.jobs import thread_map
 from stratune.core.progress import progress
 from stratune.core.sums import ratio
 
@@ -38,20 +39,26 @@ def estimate_jointly(
 ) -> dict[str, VariableEstimates]:
     """Each variable's levels, from the `pairs` of those that the census has. `replicates` may be None."""
     runner = _Runner(survey, estimator, replicates)
-    variables, found = survey.variables, {}
+    variables = survey.variables
     with progress("Estimating", len(variables.estimated)) as advance:
-        for name in variables.estimated:
+
+        def one(name: str) -> tuple[str, VariableEstimates]:
             if name in pairs:
-                found[name] = own = runner.alone(pairs[name], ~np.isnan(survey.panel.values[name]))
+                own = runner.alone(pairs[name], ~np.isnan(survey.panel.values[name]))
                 if own.fay and name in survey.forecasts:
-                    found[name] = own._replace(stack=survey.forecasts[name].allowed_for(own.stack, own.fay.size))
+                    own = own._replace(stack=survey.forecasts[name].allowed_for(own.stack, own.fay.size))
             else:
-                found[name] = runner.through_ratio(name, found[variables.estimated[0]])
+                own = runner.through_ratio(name, found[variables.estimated[0]])
             advance(1)
+            return name, own
+
+        found: dict[str, VariableEstimates] = {}
+        for names in (list(pairs), survey.through_ratio):
+            found |= thread_map(one, names, estimator.tuning.jobs if len(names) > 1 else 1)
     stacks, first = {name: each.stack for name, each in found.items()}, variables.estimated[0]
     moved = ratio(balanced(stacks, survey)[first], stacks[first], 1.0)
     stacks = balanced(stacks | {name: stacks[name] * moved for name in survey.through_ratio}, survey)
-    return {name: each._replace(stack=stacks[name]) for name, each in found.items()}
+    return {name: found[name]._replace(stack=stacks[name]) for name in variables.estimated}
 
 
 class _Runner:
@@ -91,7 +98,7 @@ class _Runner:
         if own.fay:
             stack[1 : 1 + own.fay.size] *= ratio(ratios.replicated(own.fay, survey.panel), start, 1.0)[:, None]
         same_reports = len(below.panel.unit) == len(first.given.panel.unit)
-        if same_reports and first.estimates.births is None and not first.given.births.any():
+        if same_reports and leader not in {*survey.births, *survey.forecasts, *survey.histories}:
             return own._replace(stack=stack)
         if (key := rows.tobytes()) not in self._denominators:
             self._denominators[key] = self.alone(below, rows).stack

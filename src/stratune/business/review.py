@@ -37,30 +37,48 @@ class Finding(NamedTuple):
 
 
 def review(
-    given: MatchedPairs, estimator: Estimator, estimates: Estimates, threshold: float, usual_response: Floats
+    estimator: Estimator, estimates: Estimates, threshold: float, usual_response: Floats, rival_level: Floats | None
 ) -> dict[str, Finding]:
     """Findings by reason. An effect is material from `threshold` times the cell's level.
 
     `usual_response` is what `reported_again` would be, by period and cell, if nothing were amiss.
     """
-    pairs, before = estimates.pairs, estimates.before
+    before = estimates.before
     material = np.where(before > 0, threshold * before, np.inf)
+    gap = None if rival_level is None else np.nan_to_num(np.diff(estimates.level - rival_level, axis=0, prepend=0))
+    parts = [
+        _of_pairs(stretch, rows, estimator, estimates, material, gap) for rows, stretch in estimates.pairs.stretches()
+    ]
+    findings = {reason: _joined([part[reason] for part in parts]) for reason in parts[0]}
+    findings |= _lost_reports(estimates.pairs.panel, before, usual_response)
+    findings["level_below_reports"] = _below_reports(estimates.pairs, estimates.level)
     change = np.nan_to_num(estimates.level - before)
-    unit = pairs.panel.unit[pairs.report]
+    return findings | {reason: Finding(raised, change) for reason, raised in _fallbacks(estimator, estimates).items()}
+
+
+def _of_pairs(
+    pairs: MatchedPairs, rows: slice, estimator: Estimator, estimates: Estimates, material: Floats, gap: Floats | None
+) -> dict[str, Finding]:
+    """The findings about single units in some whole periods. `gap` is the change less that of a rival smoother."""
+    unit, weights, before = pairs.panel.unit[pairs.report], estimates.weighting.weights[rows], estimates.before
     residuals = pilot_residuals(pairs, np.ones(len(unit)))
     from_frame = estimates.parts is not None  # one report then counts for little but itself, whatever its weight
-    effects = _effects(pairs, estimates.weighting.weights, estimates.weighting.atypical | from_frame, residuals, before)
+    effects = _effects(pairs, weights, estimates.weighting.atypical[rows] | from_frame, residuals, before)
     findings = {"one_unit": _standing_out(pairs, unit, effects, effects, material)}
     if not estimator.unbiased:
         untreated = _effects(pairs, pairs.weight, pairs.atypical, residuals, before)
         trimmed = _standing_out(pairs, unit, untreated, effects - untreated, 2 * material)
         findings["trimmed_unit"] = trimmed._replace(raised=trimmed.raised & ~findings["one_unit"].raised)
-    if not from_frame and (rival := estimator.rival()):
-        findings["smoothers_disagree"] = _disagreement(unit, estimates, rival.estimate(given), residuals, material)
-    findings |= _lost_reports(given.panel, before, usual_response)
-    findings["level_below_reports"] = _below_reports(pairs, estimates.level)
-    fallbacks = _fallbacks(pairs, estimator, estimates)
-    return findings | {reason: Finding(raised, change) for reason, raised in fallbacks.items()}
+    if gap is not None:
+        own, sizes = gap * np.isin(np.arange(len(gap)), pairs.period)[:, None], np.abs((pairs.weight - 1) * residuals)
+        findings["smoothers_disagree"] = _finding(np.abs(own) >= material, own, pairs.slot, unit, sizes)
+    return findings
+
+
+def _joined(parts: list[Finding]) -> Finding:
+    """One finding from those of successive stretches of periods."""
+    raised, effects, slots, units = zip(*parts, strict=True)
+    return Finding(np.any(raised, axis=0), np.sum(effects, axis=0), np.concatenate(slots), np.concatenate(units))
 
 
 def _finding(raised: Bools, effect: Floats, slots: Ints, units: Ints, sizes: Floats) -> Finding:
@@ -83,22 +101,20 @@ def _standing_out(pairs: MatchedPairs, unit: Ints, sizes: Floats, effects: Float
     return _finding(np.abs(effect) >= material, effect, pairs.slot, unit, chosen.astype(float))
 
 
-def _disagreement(unit: Ints, estimates: Estimates, other: Estimates, residuals: Floats, material: Floats) -> Finding:
-    """Check LOESS against the spline, and the other smoothers against LOESS."""
-    effect = np.nan_to_num(np.diff(estimates.level - other.level, axis=0, prepend=0))
-    sizes = np.abs((estimates.weighting.weights - other.weighting.weights) * residuals)
-    return _finding(np.abs(effect) >= material, effect, estimates.pairs.slot, unit, sizes)
-
-
 def reported_again(panel: BusinessPanel, shape: tuple[int, ...]) -> Floats:
     """By period and cell, the share of the period before's weighted value whose units have reported, or NaN."""
     return _share_of_last(panel, np.roll(panel.follows(), -1), shape, np.nan)
 
 
 def _share_of_last(panel: BusinessPanel, chosen: Bools, shape: tuple[int, ...], otherwise: float) -> Floats:
-    slots, weighted = (panel.period + 1) * shape[1] + panel.cell, panel.weight * panel.value
-    part, whole = (np.bincount(slots, each, (shape[0] + 1) * shape[1]) for each in (weighted * chosen, weighted))
-    return ratio(part, whole, otherwise).reshape(-1, shape[1])[:-1]
+    part, whole = np.zeros((2, *shape))
+    for period in range(1, shape[0]):
+        rows = np.flatnonzero(panel.period == period - 1)
+        cell, weighted = panel.cell[rows], panel.weight[rows] * panel.value[rows]
+        part[period], whole[period] = (
+            np.bincount(cell, each, shape[1]) for each in (weighted * chosen[rows], weighted)
+        )
+    return ratio(part, whole, otherwise)
 
 
 def _lost_reports(panel: BusinessPanel, before: Floats, usual_response: Floats) -> dict[str, Finding]:
@@ -108,11 +124,8 @@ def _lost_reports(panel: BusinessPanel, before: Floats, usual_response: Floats) 
     def lost(which: Bools, least: float | Floats) -> Finding:
         share = _share_of_last(panel, which, before.shape, 0.0)
         rows = np.flatnonzero(which & (panel.period < len(before) - 1))
-        slots, sizes = (
-            (panel.period[rows] + 1) * before.shape[1] + panel.cell[rows],
-            panel.weight[rows] * panel.value[rows],
-        )
-        return _finding(share >= least, share * before, slots, panel.unit[rows], sizes)
+        slots = (panel.period[rows] + 1) * before.shape[1] + panel.cell[rows]
+        return _finding(share >= least, share * before, slots, panel.unit[rows], panel.weight[rows] * panel.value[rows])
 
     return {
         "dropped_to_zero": lost(again & np.roll(panel.value == 0, -1), ZERO_SHARE),
@@ -122,15 +135,19 @@ def _lost_reports(panel: BusinessPanel, before: Floats, usual_response: Floats) 
 
 def _below_reports(pairs: MatchedPairs, level: Floats) -> Finding:
     """A link cannot mend a level that is far too low, and never lifts one from zero."""
-    reported = pairs.sums(pairs.current)
+    reported = sum(stretch.sums(stretch.current) for _, stretch in pairs.stretches())
     return Finding(reported > EXCESS_REPORTED * level, np.nan_to_num(level - reported))
 
 
-def _fallbacks(pairs: MatchedPairs, estimator: Estimator, estimates: Estimates) -> dict[str, Bools]:
+def _fallbacks(estimator: Estimator, estimates: Estimates) -> dict[str, Bools]:
+    pairs = estimates.pairs
     source, fits, level = estimates.links.source, estimates.weighting.fits, estimates.level
 
     def cells_of(chosen_fits: Bools) -> Bools:
-        return pairs.sums(chosen_fits[pairs.fit]) > 0
+        rows = np.flatnonzero(np.repeat(chosen_fits, np.diff(pairs.fit_starts)))
+        raised = np.zeros(level.shape, dtype=bool)
+        raised[pairs.period[rows], pairs.cell[rows]] = True
+        return raised
 
     raised = {"fallback_group_link": source == 1, "fallback_wider_link": source > 1}
     raised |= {reason: cells_of(chosen) for reason, chosen in estimator.doubts(pairs, estimates).items()}

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -14,6 +15,7 @@ from stratune.business.inputs.scale import check_scale
 from stratune.business.inputs.survey import any_reported
 from stratune.business.joint import VariableEstimates, estimate_jointly
 from stratune.business.layout import SeriesLayout, series_layout
+from stratune.business.outputs.details import as_text
 from stratune.business.outputs.rows import of_variable
 from stratune.business.outputs.run import Run, review_run, series_tables, unit_tables
 from stratune.business.outputs.series import wide_table
@@ -25,7 +27,7 @@ from stratune.business.result import EstimateResult
 from stratune.business.series import Replication, SeriesLevels
 from stratune.business.settings import EstimateSettings
 from stratune.business.survey import Survey
-from stratune.commands.command import build_result, command
+from stratune.commands.command import Provenance, build_result, command
 from stratune.core.progress import progress
 
 
@@ -50,48 +52,77 @@ def estimate(settings: EstimateSettings) -> EstimateResult:
         loaded = EstimateResult.load(settings.previous)
         previous = Saved(loaded.tables, loaded.summary)
         revising.check_settings(previous, settings.model_dump(mode="json"))
+    draft = _draft(settings, estimator, previous)
+    series, warnings = draft.series, draft.warnings
+    tables = {name: as_text(draft.tables.pop(name)) for name in list(draft.tables)}
+    if previous:
+        tables = _continued(tables, previous, draft, settings)
+        warnings += revising.unrevised_warnings(tables["unrevised"], series, draft.closed)
+    if settings.wide_series:
+        tables["series"] = wide_table(tables, series.layout.cells.columns, series.periods, "level")
+    latest = of_variable(tables["totals"], series.variables.estimated[0]).filter(total="all").row(-1, named=True)
+    headline = draft.headline | {"total_level": latest["level"], "total_change": latest["change"]}
+    return build_result(
+        EstimateResult, settings, tables=tables, headline=headline, inputs=draft.inputs, warnings=warnings
+    )
+
+
+class _Draft(NamedTuple):
+    """What is left of a run from the benchmark once the reports and their weights have been let go."""
+
+    tables: dict[str, pl.DataFrame]
+    series: SeriesLevels
+    interim: tuple[str, SeriesLevels] | None
+    closed: list[str]
+    headline: dict[str, object]
+    warnings: list[str]
+    inputs: dict[str, Provenance]
+
+
+def _draft(settings: EstimateSettings, estimator: Estimator, previous: Saved | None) -> _Draft:
     with progress("Reading"):
         survey, warnings, inputs = read_run(settings, estimator, previous)
     layout = series_layout(survey.panel.names.cells, survey.panel.names.groups.columns, settings.crossings)
     closed = revising.closed_periods(previous, survey, layout.kinds, settings.revise) if previous else []
-    pairs = _pairs(survey)
-    _expect_rows(settings, pairs, layout)
+    pairs, first = _pairs(survey), survey.variables.estimated[0]
+    _expect_rows(settings, survey, layout)
     warnings += [warning for each in pairs.values() for warning in check_scale(each, [estimator])]
 
+    with progress("Comparing"):  # first, so that no two estimates of a large sample are held at once
+        interim = _interim(previous, survey, layout, estimator) if previous else None
+        rival = None if first in survey.histories else estimator.rival()
+        rivals = {first: rival.estimate(pairs[first]).level} if rival else {}
     estimated = estimate_jointly(survey, pairs, estimator, settings.replicates if settings.stratum else None)
     run = Run(survey, estimated, _series(survey, estimated, layout, previous))
     warnings += dict.fromkeys(warning for own in estimated.values() if own.fay for warning in own.fay.warnings)
     with progress("Reviewing"):
         closings = previous.tables.get("closings") if previous else None
-        reviewing, findings = review_run(run, estimator, settings.review_threshold, settings.review_length, closings)
+        threshold, length = settings.review_threshold, settings.review_length
+        reviewing, findings = review_run(run, estimator, rivals, threshold, length, closings)
     with progress("Tabulating"):
         tables = series_tables(run, findings, settings.rules) | reviewing
+        tables["reports"] = saved.reports_table(survey.panel, survey.variables, survey.periods)
         tables |= unit_tables(run, replicate_weights=settings.replicate_weights)
         if run.series.replication:
             tables["replicate_deviations"] = saved.deviations_table(run.series)
-    if previous:
-        tables = _continued(tables, previous, closed, run, estimator, settings)
-        warnings += revising.unrevised_warnings(tables["unrevised"], run.series, closed)
-    tables["reports"] = saved.reports_table(survey.panel, survey.variables, survey.periods)
-    if settings.wide_series:
-        tables["series"] = wide_table(tables, layout.cells.columns, run.series.periods, "level")
 
-    headline = _headline(run, tables, settings, previous)
+    headline = _headline(run, settings, previous)
     headline["open_periods"] = [period for period in survey.periods[1:] if period not in closed]
     headline["findings"] = counts = Counter[str]()
     for flags in findings.values():
         counts.update({reason: int(raised.sum()) for reason, raised in flags.items()})
-    return build_result(EstimateResult, settings, tables=tables, headline=headline, inputs=inputs, warnings=warnings)
+    return _Draft(tables, run.series, interim, closed, headline, warnings, inputs)
 
 
 def _pairs(survey: Survey) -> dict[str, MatchedPairs]:
     return {name: survey.pairs(name) for name in survey.census}
 
 
-def _expect_rows(settings: EstimateSettings, pairs: Mapping[str, MatchedPairs], layout: SeriesLayout) -> None:
-    first, variables = next(iter(pairs.values())), settings.variables
-    settings.expect_rows("weights", sum(len(pairs.get(name, first).report) for name in variables.estimated))
-    settings.expect_rows("changes", layout.labels.height * (first.shape[0] - 1) * len(variables.names))
+def _expect_rows(settings: EstimateSettings, survey: Survey, layout: SeriesLayout) -> None:
+    follows = survey.panel.follows()[1:]
+    matched = [follows & (values[1:] > 0) & (values[:-1] > 0) for values in survey.panel.values.values()]
+    settings.expect_rows("weights", int(np.count_nonzero(matched)))
+    settings.expect_rows("changes", layout.labels.height * (survey.period_count - 1) * len(survey.variables.names))
 
 
 def _series(
@@ -105,45 +136,38 @@ def _series(
 
 
 def _continued(
-    fresh: dict[str, pl.DataFrame],
-    previous: Saved,
-    closed: list[str],
-    run: Run,
-    estimator: Estimator,
-    settings: EstimateSettings,
+    fresh: dict[str, pl.DataFrame], previous: Saved, draft: _Draft, settings: EstimateSettings
 ) -> dict[str, pl.DataFrame]:
     """The tables with their closed rows as published, and those that compare the two runs."""
-    tables = revising.keep_published(fresh, previous, closed, run.series)
+    tables = revising.keep_published(fresh, previous, draft.closed, draft.series)
     if settings.review_length:
         tables |= revising.shortened(tables, settings.review_length)
-    interim = _interim(previous, run, estimator)
-    tables["revisions"] = run_revisions(previous, tables, run.series, len(closed), interim)
-    tables["unrevised"] = revising.unrevised_table(run.series, previous, closed)
+    tables["revisions"] = run_revisions(previous, tables, draft.series, len(draft.closed), draft.interim)
+    tables["unrevised"] = revising.unrevised_table(draft.series, previous, draft.closed)
     tables["shown_before"] = shown_so_far(previous.tables, previous.summary)
     if "benchmark_revisions" in previous.tables:
         tables["benchmark_revisions"] = previous.tables["benchmark_revisions"]
     return tables
 
 
-def _interim(previous: Saved, run: Run, estimator: Estimator) -> tuple[str, SeriesLevels] | None:
+def _interim(
+    previous: Saved, survey: Survey, layout: SeriesLayout, estimator: Estimator
+) -> tuple[str, SeriesLevels] | None:
     """Where the benchmark or the sample is new: that cause, and this run's levels without the late reports."""
-    survey, reports = run.survey, previous.tables.get("reports")
+    reports = previous.tables.get("reports")
     if reports is None:
         return None
     new_sample = saved.is_new_sample(survey.panel, reports, survey.periods)
     if not new_sample and previous.summary["command"] == "estimate":
         return None
     then = replace(survey, panel=saved.as_known_then(survey.panel, reports, survey.periods, new_sample=new_sample))
-    series = _series(then, estimate_jointly(then, _pairs(then), estimator, None), run.series.layout, previous)
+    series = _series(then, estimate_jointly(then, _pairs(then), estimator, None), layout, previous)
     return "new_sample" if new_sample else "benchmark", series
 
 
-def _headline(
-    run: Run, tables: Mapping[str, pl.DataFrame], settings: EstimateSettings, previous: Saved | None
-) -> dict[str, object]:
+def _headline(run: Run, settings: EstimateSettings, previous: Saved | None) -> dict[str, object]:
     survey, series, given = run.survey, run.series, settings.model_dump(mode="json")
     names, variables = survey.panel.names, survey.variables
-    latest = of_variable(tables["totals"], variables.estimated[0]).filter(total="all").row(-1, named=True)
     return {
         "method": settings.method,
         "calendar": names.calendar,
@@ -166,6 +190,4 @@ def _headline(
         "births_source": survey.births_source,
         "cell_count": names.cells.height,
         "unit_count": np.count_nonzero(np.bincount(survey.panel.unit, any_reported(survey.panel.values))),
-        "total_level": latest["level"],
-        "total_change": latest["change"],
     }

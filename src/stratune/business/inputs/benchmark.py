@@ -41,7 +41,7 @@ def survey_from(
     cells = encode(pl.concat(each.rename(dict(zip(each.columns, names.cells.columns, strict=True))) for each in known))[
         1
     ]
-    cell = look_up(names.cells, cells)[whole.cell]
+    cell = look_up(names.cells, cells).astype(whole.cell.dtype)[whole.cell]
     panel = replace(whole, period=whole.period - first, cell=cell, names=names._replace(origin=first, cells=cells))
     if not (inside := inside & (cell >= 0)).all():
         panel, reported = panel.take(inside), reported[inside]

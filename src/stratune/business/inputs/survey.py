@@ -1,6 +1,8 @@
 """Reading and checking a sample and its census."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -47,6 +49,7 @@ def read_tables(settings: SurveySettings) -> dict[str, Table]:
     """The sample and any census, long whichever way they are laid out."""
     value = settings.variables.estimated
     sample = read_panel(settings.sample, "sample", settings, period=settings.period, value=value)
+    sample = replace(sample, block=replace(sample.block, frame=sample.frame.clone()))  # ours, to drop columns from
     if settings.census is None:
         return {"sample": sample}
     return {"sample": sample, "census": read_companion(settings.census, "census", sample, settings)}
@@ -61,7 +64,7 @@ def read_companion(source: Source, role: str, sample: Table, settings: SurveySet
 def read_sample(sample: Table, settings: SurveySettings) -> tuple[BusinessPanel, list[str]]:
     """The panel, and any warnings. An empty value counts as not reported."""
     calendar, period = sample.periods(settings.period)
-    variables = settings.variables
+    period, variables = _narrow(period), settings.variables
     values = _amounts(sample, variables, needed=[name for name in variables.estimated if name not in variables.sums])
     if empty := [name for name, column in values.items() if np.isnan(column).all()]:
         raise InputError(f"{sample.name} has no values in {listing(empty)}.")
@@ -77,27 +80,36 @@ def read_sample(sample: Table, settings: SurveySettings) -> tuple[BusinessPanel,
         if rows.any()
     ]
 
-    def codes(*columns: str) -> tuple[Ints, pl.DataFrame]:
-        return encode(
-            pl.DataFrame({ours: sample.codes(name) for name, ours in output_names(columns, OUR_COLUMNS).items()})
-        )
+    labels = [settings.id, *settings.cells, *settings.fit_by, *settings.stratum, *filter(None, [settings.cluster])]
+    _let_go(sample, but=[settings.period, *labels, *filter(sample.has, variables.estimated)])
 
-    unit, units = codes(settings.id)
-    rows = np.lexsort((period, unit))
+    def codes(*columns: str, rows: Ints | slice) -> tuple[Ints, pl.DataFrame]:
+        named = {ours: sample.codes(name) for name, ours in output_names(columns, OUR_COLUMNS).items()}
+        numbers, labels = encode(pl.DataFrame(named))
+        return _narrow(numbers)[rows], labels
+
+    unit, units = codes(settings.id, rows=slice(None))
+    rows = _narrow(np.lexsort((period, unit)))
     refuse_repeats(sample, rows, unit, period, settings.id, "Keep one report for each unit and period.")
     unit, period, weight = unit[rows], period[rows], weight[rows]
     values = {name: column[rows] for name, column in values.items()}
-
-    def in_order(*columns: str) -> tuple[Ints, pl.DataFrame]:
-        numbers, labels = codes(*columns)
-        return numbers[rows], labels
-
-    cell, cells = in_order(*settings.cells)
-    group, groups = in_order(*settings.fit_by) if settings.fit_by else (np.zeros_like(unit), pl.DataFrame())
-    stratum = in_order(*settings.stratum)[0] if settings.stratum else None
-    cluster = in_order(settings.cluster)[0] if settings.cluster else None
+    cell, cells = codes(*settings.cells, rows=rows)
+    group, groups = codes(*settings.fit_by, rows=rows) if settings.fit_by else (np.zeros_like(unit), pl.DataFrame())
+    stratum = codes(*settings.stratum, rows=rows)[0] if settings.stratum else None
+    cluster = codes(settings.cluster, rows=rows)[0] if settings.cluster else None
     names = PanelNames(calendar, 0, units, cells, groups)
     return BusinessPanel(unit, period, cell, group, weight, values, stratum, cluster, names=names), warnings
+
+
+def _let_go(table: Table, but: list[str]) -> None:
+    """The text of a large sample is most of a run's memory."""
+    for column in {*table.frame.columns} - {*map(table.column, but)}:
+        table.frame.drop_in_place(column)
+
+
+def _narrow(codes: Ints) -> Ints:
+    """The codes in 32 bits, if that leaves room for the products that index tables."""
+    return cast("Ints", codes.astype(np.int32)) if np.abs(codes).max() < 2**26 else codes
 
 
 def any_reported(values: Mapping[str, Floats]) -> Bools:

@@ -1,11 +1,16 @@
-"""The tables of an estimate that have a row for each unit or fit."""
+"""The tables of an estimate that have a row for each unit or fit.
+
+The long ones hold their labels as enumerations, which take a quarter of the memory, until `as_text` is called.
+"""
 
 import numpy as np
 import polars as pl
+from polars import selectors
 
 from stratune.business.estimators.protocol import Estimates
 from stratune.business.pairs import MatchedPairs
 from stratune.business.replicates import FayReplicates
+from stratune.core.arrays import Ints
 from stratune.core.labels import beside
 
 
@@ -20,7 +25,7 @@ def weights_table(estimates: Estimates) -> pl.DataFrame:
     }
     if weighting.fits:
         columns["smoothed_weight"] = weighting.fits.weights
-    groups = {column.name: column.gather(pairs.group) for column in pairs.names.groups}
+    groups = {column.name: _labels(column, pairs.group) for column in pairs.names.groups}
     return beside(_pair_labels(pairs), columns | groups)
 
 
@@ -33,8 +38,17 @@ def replicates_table(pairs: MatchedPairs, replicates: FayReplicates) -> pl.DataF
 
 
 def _pair_labels(pairs: MatchedPairs) -> pl.DataFrame:
-    units = pairs.names.units[pairs.panel.unit[pairs.report]]
-    return beside(units, {"period": pl.Series(pairs.periods).gather(pairs.period)})
+    units = _labels(pairs.names.units.to_series(), pairs.panel.unit[pairs.report])
+    return beside(units.to_frame(), {"period": _labels(pl.Series(pairs.periods), pairs.period)})
+
+
+def _labels(labels: pl.Series, codes: Ints) -> pl.Series:
+    return labels.cast(pl.Enum(labels.unique(maintain_order=True))).gather(codes)
+
+
+def as_text(table: pl.DataFrame) -> pl.DataFrame:
+    """The table with its labels as a result holds them."""
+    return table.with_columns(selectors.enum().cast(pl.String))
 
 
 def fits_table(estimates: Estimates) -> pl.DataFrame:

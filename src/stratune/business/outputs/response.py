@@ -9,9 +9,10 @@ import polars as pl
 from stratune.business.layout import SeriesLayout, by_period
 from stratune.business.outputs.rows import grids
 from stratune.business.panel import BusinessPanel
-from stratune.core.arrays import Bools, Floats, Ints
+from stratune.core.arrays import Floats
 from stratune.core.sums import ratio
 
+RATES = ("response_rate", "weighted_response_rate", "value_response_rate")
 CLOSINGS = 3
 """By the closings after this one, few reports are still to come."""
 
@@ -21,41 +22,21 @@ def response_table(panel: BusinessPanel, variable: str, layout: SeriesLayout, pe
 
     Until its next row, it counts with the cell and weight of its last, and with the last value that it reported.
     """
-    values, shape = panel.values[variable], (len(periods), layout.cells.height)
-    answered, slot = ~np.isnan(values), panel.period * shape[1] + panel.cell
-    weight = panel.weight
-    if np.isnan(weight).any():
-        known = ~np.isnan(weight)
-        usual = ratio(np.bincount(panel.unit, np.nan_to_num(weight)), np.bincount(panel.unit, known), 0.0)
-        weight = np.where(known, weight, usual[panel.unit])
-
-    def summed(slots: Ints, amounts: Floats | Bools | None) -> Floats:
-        return np.bincount(slots, amounts, (shape[0] + 1) * shape[1]).astype(np.float64).reshape(-1, shape[1])[:-1]
-
-    def silent(rows: Bools, amounts: Floats) -> Floats:
-        """The amounts of the chosen rows, in each period between them and the unit's next."""
-        period = panel.period[rows]
-        until = np.where(np.diff(panel.unit[rows], append=-1) == 0, np.roll(period, -1), shape[0])
-        gaps = np.flatnonzero(until > period + 1)
-        start, amount = slot[rows][gaps], amounts[rows][gaps]
-        steps = summed(start + shape[1], amount) - summed(start + (until - period)[gaps] * shape[1], amount)
-        return np.asarray(np.maximum(steps.cumsum(axis=0), 0))
-
-    def rate(amounts: Floats, expected: Bools) -> tuple[Floats, Floats]:
-        due = summed(slot, np.where(expected, amounts, 0.0)) + silent(expected, amounts)
-        return layout.with_totals(summed(slot, np.where(answered, amounts, 0.0))), layout.with_totals(due)
-
-    every_row = np.ones(len(slot), dtype=bool)
-    reporting, sampled = rate(np.ones(len(slot)), every_row)
-    columns = {
-        "sampled_units": sampled.astype(np.int64),
-        "reporting_units": reporting.astype(np.int64),
-        "zero_units": layout.with_totals(summed(slot, values == 0)).astype(np.int64),
-        "response_rate": ratio(reporting, sampled, np.nan),
-        "weighted_response_rate": ratio(*rate(weight, every_row), np.nan),
-        "value_response_rate": ratio(*rate(weight * values, answered), np.nan),
-    }
-    return by_period(layout.labels, periods, columns)
+    units, sums = panel.names.units.height, []
+    cell, weight, size = np.full(units, -1), np.zeros(units), np.zeros(units)
+    for period in range(len(periods)):
+        rows = np.flatnonzero(panel.period == period)
+        unit, value = panel.unit[rows], panel.values[variable][rows]
+        cell[unit] = panel.cell[rows]
+        weight[unit] = np.where(np.isnan(panel.weight[rows]), weight[unit], panel.weight[rows])
+        size[unit] = np.where(np.isnan(value), size[unit], value)
+        chosen = np.flatnonzero(cell >= 0), unit[~np.isnan(value)], unit[value == 0]
+        amounts = np.ones(units), weight, weight * size
+        sums.append([[np.bincount(cell[who], each[who], layout.cells.height) for each in amounts] for who in chosen])
+    sampled, reporting, zero = layout.with_totals(np.moveaxis(np.array(sums, dtype=np.float64), 0, 2))
+    counts = {"sampled_units": sampled[0], "reporting_units": reporting[0], "zero_units": zero[0]}
+    rates = dict(zip(RATES, ratio(reporting, sampled, np.nan), strict=True))
+    return by_period(layout.labels, periods, {name: count.astype(np.int64) for name, count in counts.items()} | rates)
 
 
 def closings_table(

@@ -150,7 +150,7 @@ def _facts(entry: Entry, reviewed: Reviewed, ids: pl.Series) -> Facts:
     facts = Facts(entry.variable, [ids[int(unit)] for unit in entry.units], entry.effect, before, entry.usual)
     if not entry.units:
         return facts
-    rows: Ints = np.arange(*np.searchsorted(panel.unit, [entry.units[0], entry.units[0] + 1]))
+    rows: Ints = np.arange(*np.searchsorted(panel.unit, np.array([0, 1], panel.unit.dtype) + entry.units[0]))
     rows = rows[panel.period[rows] <= entry.period]
     return facts._replace(
         report=figure(panel.value[rows[-1]]),

@@ -38,16 +38,21 @@ class Run(NamedTuple):
 
 
 def review_run(
-    run: Run, estimator: Estimator, threshold: float, length: int | None, closings: pl.DataFrame | None
+    run: Run,
+    estimator: Estimator,
+    rivals: Mapping[str, Floats],
+    threshold: float,
+    length: int | None,
+    closings: pl.DataFrame | None,
 ) -> tuple[dict[str, pl.DataFrame], dict[str, Flags]]:
-    """The tables of the review, and each variable's flags by period and cell."""
+    """The tables of the review, and each variable's flags by period and cell. `rivals` holds a rival's levels."""
     cells, periods = run.series.layout.cells, run.survey.periods
     reviewed, flags, records = {}, {}, {}
     for name, own in run.estimated.items():
         earlier = None if closings is None else of_variable(closings, name)
         again = reported_again(own.given.panel, own.given.shape)
         usual = usual_response(again, cells, periods, earlier)
-        findings = review(own.given, estimator, own.estimates, threshold, usual)
+        findings = review(estimator, own.estimates, threshold, usual, rivals.get(name))
         reviewed[name] = Reviewed(own.estimates, findings, usual)
         flags[name] = screened_flags(name, own.estimates) | {reason: each.raised for reason, each in findings.items()}
         records[name] = closings_table(again, cells, periods, earlier)

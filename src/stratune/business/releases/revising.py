@@ -80,7 +80,7 @@ def keep_published(tables: Tables, previous: Saved, closed: list[str], series: S
     names = pl.DataFrame({"variable": series.variables.names})
 
     def merged(name: str, table: pl.DataFrame) -> pl.DataFrame:
-        if name not in previous.tables or name == "closings":
+        if name not in previous.tables or name in ("closings", "reports"):
             return table
         is_closed = pl.col("last_period" if name == "averages" else "period").is_in(closed)
         published, fresh = previous.tables[name].filter(is_closed), table.filter(~is_closed)
