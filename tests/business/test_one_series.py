@@ -27,7 +27,11 @@ def year(make_survey, run):
 
 
 def after(year, run, sample, **options):
-    return run(sample, year["census"], **{"previous": year["moved"], "benchmark_period": None, **OPTIONS, **options})
+    return run(
+        sample,
+        year["census"],
+        **{"previous": year["moved"], "benchmark_period": None, "forecast_births": False, **OPTIONS, **options},
+    )
 
 
 def test_a_new_sample_continues_the_series_with_its_history_and_errors(year, run, tmp_path):
@@ -79,6 +83,12 @@ def test_revisions_are_split_by_cause(year, run, edit):
             steps
         )
     assert "The new sample moved published cells by" in result.conclusion()[-1]
+
+
+def test_births_forecast_from_a_benchmark_are_its_revision_and_not_the_new_samples(year, run):
+    without, result = (after(year, run, year["new"], forecast_births=each).revisions for each in (False, True))
+    without, result = (each.filter(total="all", period="2016-08").row(0, named=True) for each in (without, result))
+    assert result["new_sample"] == pytest.approx(without["new_sample"]) and result["benchmark"] > without["benchmark"]
 
 
 def test_the_same_sample_is_not_called_new(year, run):

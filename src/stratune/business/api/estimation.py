@@ -21,7 +21,7 @@ from stratune.business.outputs.run import Run, review_run, series_tables, unit_t
 from stratune.business.outputs.series import wide_table
 from stratune.business.pairs import MatchedPairs
 from stratune.business.releases import revising, saved
-from stratune.business.releases.revisions import run_revisions
+from stratune.business.releases.revisions import Stage, run_revisions
 from stratune.business.releases.saved import Saved
 from stratune.business.result import EstimateResult
 from stratune.business.series import Replication, SeriesLevels
@@ -72,7 +72,7 @@ class _Draft(NamedTuple):
 
     tables: dict[str, pl.DataFrame]
     series: SeriesLevels
-    interim: tuple[str, SeriesLevels] | None
+    stages: list[Stage]
     closed: list[str]
     headline: dict[str, object]
     warnings: list[str]
@@ -89,7 +89,7 @@ def _draft(settings: EstimateSettings, estimator: Estimator, previous: Saved | N
     warnings += [warning for each in pairs.values() for warning in check_scale(each, [estimator])]
 
     with progress("Comparing"):  # first, so that no two estimates of a large sample are held at once
-        interim = _interim(previous, survey, layout, estimator) if previous else None
+        stages = _stages(previous, survey, layout, estimator) if previous else []
         rival = None if first in survey.histories else estimator.rival()
         rivals = {first: rival.estimate(pairs[first]).level} if rival else {}
     estimated = estimate_jointly(survey, pairs, estimator, settings.replicates if settings.stratum else None)
@@ -111,7 +111,7 @@ def _draft(settings: EstimateSettings, estimator: Estimator, previous: Saved | N
     headline["findings"] = counts = Counter[str]()
     for flags in findings.values():
         counts.update({reason: int(raised.sum()) for reason, raised in flags.items()})
-    return _Draft(tables, run.series, interim, closed, headline, warnings, inputs)
+    return _Draft(tables, run.series, stages, closed, headline, warnings, inputs)
 
 
 def _pairs(survey: Survey) -> dict[str, MatchedPairs]:
@@ -142,7 +142,7 @@ def _continued(
     tables = revising.keep_published(fresh, previous, draft.closed, draft.series)
     if settings.review_length:
         tables |= revising.shortened(tables, settings.review_length)
-    tables["revisions"] = run_revisions(previous, tables, draft.series, len(draft.closed), draft.interim)
+    tables["revisions"] = run_revisions(previous, tables, draft.series, len(draft.closed), draft.stages)
     tables["unrevised"] = revising.unrevised_table(draft.series, previous, draft.closed)
     tables["shown_before"] = shown_so_far(previous.tables, previous.summary)
     if "benchmark_revisions" in previous.tables:
@@ -150,19 +150,22 @@ def _continued(
     return tables
 
 
-def _interim(
-    previous: Saved, survey: Survey, layout: SeriesLayout, estimator: Estimator
-) -> tuple[str, SeriesLevels] | None:
-    """Where the benchmark or the sample is new: that cause, and this run's levels without the late reports."""
-    reports = previous.tables.get("reports")
+def _stages(previous: Saved, survey: Survey, layout: SeriesLayout, estimator: Estimator) -> list[Stage]:
+    """Where the sample or the benchmark is new, the steps from the previous result to this run without late reports."""
+    reports, rebenchmarked = previous.tables.get("reports"), previous.summary["command"] == "rebenchmark"
     if reports is None:
-        return None
+        return []
     new_sample = saved.is_new_sample(survey.panel, reports, survey.periods)
-    if not new_sample and previous.summary["command"] == "estimate":
-        return None
+    if not (new_sample or rebenchmarked):
+        return []
     then = replace(survey, panel=saved.as_known_then(survey.panel, reports, survey.periods, new_sample=new_sample))
-    series = _series(then, estimate_jointly(then, _pairs(then), estimator, None), layout, previous)
-    return "new_sample" if new_sample else "benchmark", series
+    steps = {"new_sample" if new_sample else "benchmark": then}
+    if new_sample and rebenchmarked and survey.births_source == "revisions":  # that forecast comes from the benchmark
+        steps = {"new_sample": replace(then, forecasts={}), "benchmark": then}
+    return [
+        Stage(cause, _series(each, estimate_jointly(each, _pairs(each), estimator, None), layout, previous))
+        for cause, each in steps.items()
+    ]
 
 
 def _headline(run: Run, settings: EstimateSettings, previous: Saved | None) -> dict[str, object]:

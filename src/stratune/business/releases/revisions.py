@@ -1,6 +1,7 @@
 """How published figures have changed, and why."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -26,34 +27,39 @@ def rebenchmark_revisions(old: Tables, tables: Tables, series: SeriesLevels) -> 
     return by_variable(found, series.variables)
 
 
+class Stage(NamedTuple):
+    """A step from the previous result towards this run, and the cause of what it changes."""
+
+    cause: str
+    series: SeriesLevels
+
+
 def run_revisions(
-    previous: Saved, tables: Tables, series: SeriesLevels, closed: int, interim: tuple[str, SeriesLevels] | None
+    previous: Saved, tables: Tables, series: SeriesLevels, closed: int, stages: Sequence[Stage]
 ) -> pl.DataFrame:
     """Revisions since the last estimate, so with those of a rebenchmark that came between.
 
-    `interim` holds this run's levels from the reports that the last one had, and the cause of their revision. What
-    the reports since then add is due to them. Without it, the sample is the same, unless the cause cannot be told.
+    What is left after the last stage is due to late reports. A rebenchmark of format 1 has no stages, and the causes
+    after it cannot be told apart.
     """
     labels, periods, found = series.layout.labels, series.periods, {}
     rebenchmarked = previous.summary["command"] == "rebenchmark"
     for name in series.variables.names:
-        then, now = (published_figures(each, name, labels, periods) for each in (previous.tables, tables))
-        first = (
-            grids(of_variable(previous.tables["last_estimated"], name), FIGURES, labels, periods)
-            if rebenchmarked
-            else then
-        )
-        causes = {"benchmark": then - first, "late_reports": now - then}
-        if interim:
-            cause, levels = interim
-            level = levels.level(name)
-            between = np.concatenate([level, change_over(level, levels.cells_behind(name), 1)])
-            between[:, :closed] = now[:, :closed]
-            causes |= {"late_reports": now - between, cause: causes.get(cause, 0) + between - then}
-        elif rebenchmarked:
-            unknown = np.where(np.arange(len(periods))[:, None] < closed, 0 * now, np.nan)
-            causes |= {"late_reports": unknown, "new_sample": unknown}
-        found[name] = _table(series, first, now, causes)
+        reached, now = (published_figures(each, name, labels, periods) for each in (previous.tables, tables))
+        then = reached
+        if rebenchmarked:
+            then = grids(of_variable(previous.tables["last_estimated"], name), FIGURES, labels, periods)
+        causes = {"benchmark": reached - then}
+        for cause, between in stages:
+            level = between.level(name)
+            figures = np.concatenate([level, change_over(level, between.cells_behind(name), 1)])
+            figures[:, :closed] = now[:, :closed]
+            causes[cause], reached = causes.get(cause, 0) + figures - reached, figures
+        causes["late_reports"] = now - reached
+        if rebenchmarked and not stages:
+            causes["late_reports"][:, closed:] = np.nan
+            causes["new_sample"] = causes["late_reports"]
+        found[name] = _table(series, then, now, causes)
     return by_variable(found, series.variables)
 
 
