@@ -99,7 +99,7 @@ def test_nonresponse_is_judged_against_what_is_usual_at_that_closing(make_survey
     number = UNIT.str.slice(1).cast(pl.Int64) // 8
 
     def closing(month, previous, late):
-        known = sample.filter(PERIOD <= month, (PERIOD < month) | ~late)
+        known = sample.filter(month >= PERIOD, (month > PERIOD) | ~late)
         result = run(known, census, previous=previous, method="design-weights")
         return result, set(result.flags.filter(flag="nonresponse", period=month)["area"])
 
