@@ -27,7 +27,8 @@ TOWARDS_GROUP = 0.25
 """This share of the weight that trimming takes from a unit goes to its group's link, and the rest to its cell's."""
 MOST_SCALING = 1.5
 """In reconciliation, weights are scaled to a cell's unobserved part by at most this times its domain's ratio."""
-FIXED_WEIGHTS = 1.1
+OWN_CHANGE = 0.8
+FIXED_WEIGHTS = 1.25
 """Replicates keep the weights of the full sample, and their deviations are widened by this factor to make up for it."""
 
 Lender = Callable[[int, Floats, Floats], tuple[Floats, Floats]]
@@ -91,7 +92,9 @@ class AccountChain:
             for each in (self._level, self._design)
         )
         own = own._replace(replicates=own.full + FIXED_WEIGHTS * (own.replicates - own.full))
-        return with_allowances(own, design, estimates, (self._unseen.level, self._unseen.change))
+        changes = np.diff(own.replicates - own.full, axis=1, prepend=0)
+        change = self._unseen.change + OWN_CHANGE * np.nan_to_num(own.standard_error(np.zeros(1), changes)) ** 2
+        return with_allowances(own, design, estimates, (self._unseen.level, change))
 
     def _periods(self, weigh: Callable[[MatchedPairs], Weighting]) -> Iterator[tuple[MatchedPairs, Weighting]]:
         accounts, pairs = self._accounts, self._pairs
@@ -108,9 +111,10 @@ class AccountChain:
             weighting = weigh(stretch)
             link, contributions = self._advance(period, stretch, units, weighting, sums, overdue)
             self._unobserved -= accounts.admit(self._unobserved[0], at_benchmark=not period)
+            imputed = (link - link[0]) * accounts.sums(accounts.anchor * accounts.silent)
             accounts.close(period, link[0], units, contributions)
 
-            self._record(period, sums)
+            self._record(period, sums, imputed)
             apart = np.ones(len(was_own), dtype=bool)
             apart[units], apart[returned] = weighting.atypical, True
             beyond = (accounts.own - was_own * link[0, accounts.cell]) * (apart & (was_own > 0))
@@ -216,15 +220,18 @@ class AccountChain:
             expected * ratio(np.bincount(domain, observed), np.bincount(domain, np.maximum(counts - 1, 0)), 0.0)[domain]
         )
 
-    def _record(self, period: int, sums: ReplicateSums) -> None:
+    def _record(self, period: int, sums: ReplicateSums, imputed: Floats) -> None:
+        """Add up the levels. `imputed` is how far each replicate's link moves the silent units."""
         accounts, has_level = self._accounts, self._pairs.has_level
         unobserved = self._unobserved * has_level
         closures = self._closures.effect(accounts, unobserved, sums, period) if period else np.zeros(unobserved.shape)
-        level = accounts.sums(accounts.own) + unobserved + closures
+        level = accounts.sums(accounts.own) + imputed + unobserved + closures
         given = np.maximum(self._reconciler.given, -np.maximum(unobserved + np.minimum(closures, 0), 0))
         self._added[period] = (given + closures)[0]
         self._borrowed[period] *= np.clip(1 - ratio(accounts.sums(np.nan_to_num(accounts.report)), level[0], 0.0), 0, 1)
-        for levels, added in ((self._level, given), (self._design, self._reconciler.gap)):
+        # Silence adds noise to the gap to design weights, and no bias, so the gap counts for less.
+        left = (self._reconciler.gap - given) * (1 - accounts.silent.sum() / accounts.seen.sum())
+        for levels, added in ((self._level, given), (self._design, given + left)):
             levels[:, period] = (
                 np.where(has_level, np.maximum(level + added, 0), np.nan) if period else self._pairs.benchmark
             )

@@ -9,9 +9,12 @@ from stratune.business.pairs import MatchedPairs
 from stratune.core.arrays import Floats, Ints
 from stratune.core.sums import ratio
 
-UNSAMPLED_CHANGE, UNSAMPLED_LEVEL = 0.5, 0.2
+UNSAMPLED_CHANGE, UNSAMPLED_LEVEL = 0.1, 0.1
 """The shares of the unsampled units' variance that the allowance for bias leaves out. Much of it passes in a level."""
-SILENT = 1.0
+SILENT = 0.6
+"""The same for the silent units, part of whose variance is in the replicates."""
+TURNOVER = 2.0
+"""The births that no sample sees are about as many as the closures."""
 
 
 class UnseenVariance:
@@ -31,14 +34,13 @@ class UnseenVariance:
         domain, size, silent, closed = pairs.layout.domain, accounts.represented, accounts.silent, accounts.closed
         spread, by_cell = size**VARIANCE_POWER, accounts.sums
         moves = _per_size(residuals, pairs.previous**VARIANCE_POWER, domain[pairs.cell], domain)
-        # The silent units are given the link of the others, whose own error counts as well.
-        step = SILENT * silent * spread * (moves * ratio(by_cell(size), by_cell(size * ~silent), 1.0))[accounts.cell]
+        step = SILENT * silent * spread * moves[accounts.cell]
         caught_up, self._drift = self._drift * ~silent, (self._drift + step) * silent
 
         others = (accounts.weight - 1) * ~closed
         unrepresented = np.maximum(unobserved - by_cell((accounts.weight - 1) * size), 0)
         unsampled = moves * (by_cell(others * spread) + unrepresented * ratio(by_cell(spread), by_cell(size), 0.0))
-        self._unsampled += unsampled
+        self._unsampled += unsampled * ratio(pairs.sums(pairs.previous)[period], by_cell(size), 1.0) ** 2
 
         turned = (closed & self._was_open) | (~closed & self._was_closed)
         self._was_open, self._was_closed = accounts.seen & ~closed, accounts.seen & closed
@@ -48,7 +50,12 @@ class UnseenVariance:
             for which in (closed != (accounts.opened > 0), turned)
         )
         self.level[period] = by_cell(self._drift) + UNSAMPLED_LEVEL * self._unsampled + stock
-        self.change[period] = by_cell(step + caught_up) + UNSAMPLED_CHANGE * unsampled + flow
+        self.change[period] = (
+            by_cell(step + caught_up)
+            + UNSAMPLED_CHANGE * unsampled
+            + TURNOVER * flow
+            + by_cell(turned * (accounts.weight - 1) * size**2)
+        )
 
 
 def _per_size(amounts: Floats, spread: Floats, sets: Ints, domain: Ints) -> Floats:
