@@ -25,7 +25,7 @@ def counties():
 
 @pytest.fixture
 def run(counties):
-    """AreaDesign a sample of those counties, with any settings changed."""
+    """Design a sample of those counties, with any settings changed."""
     usual = {"frame": counties, "id": "fips", "size": "people", "variables": "income", "psu": "metro", "by": "region"}
     usual |= {"self_representing": 1000, "n_strata": 3, "tolerance": 0.5, "seed": 1}
     return lambda **changes: stratune.design(**usual | changes)

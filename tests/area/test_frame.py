@@ -1,3 +1,4 @@
+import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -86,3 +87,37 @@ def test_the_agencies_own_files_join(data):
     assert result.n_psus == 2228
     assert result.psus["value"].equals(result.psus["median_home_value"])
     assert result.unjoined.filter(problem="not in the frame")["code"].str.starts_with("72").all()
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_each_county_gets_its_own_row_whatever_else_the_file_holds(run, counties, seed, tmp_path):
+    rng = np.random.default_rng(seed)
+    others = ["0100000US", "0400000US01", "0400000US05", "0500000US77", "0200000US3"]
+    rows = [(f"0500000US{fips}", income) for fips, income in counties.select("fips", "income").iter_rows()]
+    rows += [(code, 999.0) for code in rng.choice(others, rng.integers(len(others) + 1), replace=False).tolist()]
+    shuffled = sorted(rows, key=lambda row: (seed % 2 and row[0] != others[0], rng.random()))
+    pl.DataFrame(shuffled, ["GEO_ID", "income"], orient="row").write_csv(tmp_path / "acs.csv")
+    first = counties.drop("income").sample(fraction=1, shuffle=True, seed=seed)
+    result = run(frame=[first, {"file": tmp_path / "acs.csv", "code": "GEO_ID"}], selection="independent")
+    assert_frame_equal(result.joined_frame["fips", "income"], counties["fips", "income"], check_dtypes=False)
+    assert result.unjoined.height == len(rows) - 10
+
+
+def test_a_failed_join_is_named_as_the_cause_of_a_missing_value(run, counties):
+    incomes = counties.select(pl.col("fips").replace("07", "X7"), "income")
+    with pytest.raises(InputError, match=r"codes 07 failed to join.*own codes X7") as error:
+        run(frame=[counties.drop("income"), incomes])
+    assert "group-mean" not in str(error.value)
+
+
+def test_the_sample_keeps_the_frames_other_columns(run, counties):
+    frame = counties.with_columns(
+        state=pl.Series(list("ABABAAAABB")), zone=pl.Series([1, 1, 2, 3, *[4] * 6]), blank=None
+    )
+    psus = run(frame=frame).psus.filter(pl.col("psu").is_in(["05", "M1", "M2"]))
+    assert psus.select("state", "zone", "blank").rows() == [("A", 4, None), ("A", 1, None), ("B", None, None)]
+
+
+def test_the_census_bureaus_newer_table_of_neighbours_needs_no_columns_named(run, counties):
+    pairs = {"County Name": ["a"], "County GEOID": ["09"], "Neighbor Name": ["b"], "Neighbor GEOID": ["10"]}
+    assert run(adjacency=pairs, area="people", min_psu_size=18, merge_within="").n_psus == 7

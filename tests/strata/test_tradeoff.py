@@ -1,7 +1,9 @@
+import polars as pl
 import pytest
 
 import stratune
 from stratune import InfeasibleError, InputError, stratify, tradeoff
+from stratune.strata.knee import find_knee
 
 
 def test_each_case_is_what_stratify_gives(small, tmp_path):
@@ -26,3 +28,9 @@ def test_a_trade_off_needs_a_range_with_an_answer(small):
         tradeoff(**small, n_strata=4)
     with pytest.raises(InfeasibleError, match="No case has an answer"):
         tradeoff(**small, n_strata="40,50")
+
+
+def test_the_knee_is_where_the_curve_bends_most():
+    cases = pl.DataFrame({"n_strata": [2, 4, 6, 10, 12], "objective_value": [100, 40, 30, 22, None], "tolerance": 0.1})
+    assert find_knee(cases) == (4, 30, 3)
+    assert find_knee(cases[:2]) is None
