@@ -93,7 +93,7 @@ def _solved(problem: Problem, method: Method, effort: Effort, fallback: Ints | N
 def _feasible(problem: Problem, effort: Effort) -> Outcome:
     """Any feasible partition, or a proof that there is none, or neither."""
     labels, is_impossible = find_quickly(problem), problem.n_units <= MOST_UNITS
-    if labels is None and not is_impossible:
+    if labels is None and not is_impossible and not effort.is_trial:
         seconds = None if effort.time_limit is None else max(effort.seconds_left(), BACKSTOP_SECONDS)
         labels, is_impossible = find_exactly(problem, effort.part(1, time_limit=seconds))
     return Outcome(labels, "completed", bound=np.inf if labels is None and is_impossible else None)

@@ -34,6 +34,8 @@ def solve_groups(layout: GroupedPsus, plans: list[GroupProblem], options: Strata
             restarts=options.restarts,
             stop_rule=options.stop_rule,
             interrupt=interrupt,
+            work=options.search_work,
+            is_trial=options.is_trial,
         )
 
         def solve(plan: GroupProblem, effort: Effort) -> Outcome:

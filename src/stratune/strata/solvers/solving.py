@@ -42,6 +42,10 @@ class Effort:
     """Fresh starts of the paper's two algorithms."""
     stop_rule: StopRule = "trace-w"
     """The figure whose repetition ends a run of pseudo-assignment."""
+    work: float = 1.0
+    """A multiple of the search's usual work, where there is no time limit."""
+    is_trial: bool = False
+    """Whether to give up, rather than try anything slow, if no feasible partition is found quickly."""
     began: float = field(default_factory=clock)
 
     def part(self, share: float, **changes: Any) -> Self:

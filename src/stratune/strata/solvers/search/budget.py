@@ -25,7 +25,8 @@ class Budget:
     def __init__(self, problem: Problem, effort: Effort) -> None:
         self.effort = effort
         self.spent = 0
-        self.total = default_proposals(problem)
+        usual = default_proposals(problem)
+        self.total = max(min(usual, BRIEF), int(effort.work * usual))
         """Under a time limit, the proposals that it allows at the speed so far."""
         if effort.time_limit is not None:
             self.total = 1 + int(effort.seconds_left() * USUAL_SPEED)
