@@ -8,7 +8,10 @@ from typing import Any, Literal, Protocol, TypeAlias, TypeVar
 from numpy.typing import ArrayLike
 from stratune.core.arrays import Floats
 from stratune.core.version import __version__ as __version__
+from stratune.area.planning.result import PlanResult as PlanResult
+from stratune.area.resizing.result import ResizeResult as ResizeResult
 from stratune.area.result import DesignResult as DesignResult
+from stratune.area.segments.result import SegmentsResult as SegmentsResult
 from stratune.business.publication.result import PublishResult as PublishResult
 from stratune.business.result import EstimateResult as EstimateResult
 from stratune.business.result import RebenchmarkResult as RebenchmarkResult
@@ -361,6 +364,255 @@ def design(
     Example:
         >>> stratune.design("demo/design.toml", seed=1).n_strata
         12
+    """
+
+def plan(
+    config: str | PathLike[str] | None = None, *, targets: Several[Mapping[str, Any]] | Mapping[str, Any] | str = ...,
+    psu_cost: float | Mapping[Any, float] | str = ..., interview_cost: float | Mapping[Any, float] | str = ...,
+    frame: Several[Source] = ..., id: str = ..., size: str = ..., variables: Several[str] = ...,
+    response_rate: float | Mapping[Any, float] | str = 1.0, budget: float | None = None, max_psus: int | None = None,
+    within_sd: Mapping[Any, float | str] | str | None = None, within_cv: Mapping[Any, float] | str | None = None,
+    proportions: Several[str] = (), percentages: Several[str] = (),
+    within_deff: float | Mapping[Any, float] | str = 1.0, frame_correlation: float = 0.9, search_work: float = 0.03,
+    other_variables: Several[str] = (), summed: Several[str] = (), averaged: Several[str] = (),
+    missing: Literal['error', 'group-mean'] = 'error', psu: str | None = None, no_psu: Several[str] | None = None,
+    name: Several[str] = (), by: Several[str] = (), self_representing: float | None = None,
+    self_representing_psus: Several[str] = (), total_psus: int | None = None, psus_per_stratum: int = 1,
+    objective: Literal['trace-w', 'between-psu'] = 'between-psu',
+    selection: Literal['balanced', 'independent'] = 'balanced', balance: Several[str] = (), domains: Several[str] = (),
+    draws: int | None = None, stratum_size: Mapping[Any, float] | str | None = None, adjacency: Source | None = None,
+    adjacency_columns: Several[str] | None = None, area: str | None = None, min_psu_size: float = 7500,
+    max_psu_area: float = 3000, merge_within: Several[str] = ('state',),
+    sampling_rate: float | Mapping[Any, float] | str | None = None, workload: str | None = None,
+    previous: Source | None = None, overlap: Literal['ohlsson', 'ernst', 'independent'] | None = None,
+    keep_strata: float = 0, previous_columns: Mapping[str, str] | str | None = None, previous_independent: bool = False,
+    previous_ids: Mapping[Any, str] | str | None = None, seed: int | None = None, geojson: Source | None = None,
+    start: str | None = None, compare: str | None = None, categorical: Several[str] = (), logged: Several[str] = (),
+    n_strata: int | None = None, allocation: Literal['proportional', 'even'] = 'proportional',
+    strata_per_group: Mapping[Any, int] | str | None = None, tolerance: float | str = 0.1,
+    min_size: float | None = None, max_size: float | None = None, min_count: int = 1, max_count: int | None = None,
+    together: Several[Several[str | int]] = (), apart: Several[Several[str | int]] = (),
+    pin: Mapping[Any, int] | str | None = None,
+    variable_weights: Several[float] | Mapping[str, float] | str | None = None,
+    method: Literal['search', 'pseudo-assignment', 'friedman-rubin'] = 'search', restarts: int = 10,
+    stop_rule: Literal['trace-w', 'distance-sum'] = 'trace-w', time_limit: float | None = None, prove: bool = False,
+    search_seed: int = 0, out: str | PathLike[str] | None = None, format: Literal['csv', 'parquet', 'xlsx'] = 'csv',
+    report: bool = True, overwrite: bool = False, jobs: int | None = None,
+    sheet: Several[str | float] | Mapping[Any, Any] = (), encoding: Several[str | float] | Mapping[Any, Any] = (),
+    separator: Several[str | float] | Mapping[Any, Any] = (), header_row: Several[str | float] | Mapping[Any, Any] = (),
+    rename: Several[str | float] | Mapping[Any, Any] = (), decimal: Several[str | float] | Mapping[Any, Any] = (),
+    period_format: Several[str | float] | Mapping[Any, Any] = (),
+    missing_values: Several[str | float] | Mapping[Any, Any] = (),
+    recode: Several[str | float] | Mapping[Any, Any] = (), drop_rows: Several[str | float] | Mapping[Any, Any] = ()
+) -> PlanResult:
+    """Find the cheapest numbers of PSUs and interviews that meet CV targets, or the best precision for a budget.
+
+    Args:
+        config: TOML file of settings. Those given beside it override it.
+        targets: CVs to reach, nationally or by domain, as 'income=1%;income:region=3%'. Required.
+        psu_cost: Cost of having a PSU in the sample: one number, or by group as 'East=900;West=1200'. Required.
+        interview_cost: Cost of a completed interview, with its share of the failed attempts; one number or by group. Required.
+        frame: The table of counties, or a list of tables to join to the first. Required.
+        id: Column that identifies a county. Required.
+        size: Column of sizes, to which probabilities are proportional. Required.
+        variables: Columns in which each stratum should be alike: numbers, or words for categories. Required.
+        response_rate: Share of the selected units that give an interview; one number or by group. Default: 1.0.
+        budget: Find the best precision for this cost, in place of the least cost for the targets.
+        max_psus: Most PSUs in the sample.
+        within_sd: Variables' standard deviations among the units of a PSU, as 'income=45000', or their columns.
+        within_cv: In place of that, the standard deviation ÷ the PSU's mean, as 'income=0.8'.
+        proportions: Variables that are shares, from 0 to 1, of a yes or no. Their variation follows.
+        percentages: The same for shares from 0 to 100.
+        within_deff: Design effect within a PSU, as from segments: one number, or by variable. Default: 1.0.
+        frame_correlation: Correlation between the frame's values and those at the time of the survey. At 1 the plan counts on the whole gain from fitting the strata. Default: 0.9.
+        search_work: The search's work for each design, the planned one included, as a multiple of the usual. Default: 0.03.
+        other_variables: Further columns whose variance is reported.
+        summed: Variables that are counts, to be summed and not averaged.
+        averaged: Variables that are means or rates, but look like counts.
+        missing: What to do when a PSU has no value of a variable. Choices: error, group-mean. Default: error.
+        psu: Column whose shared values form PSUs. A county without a value is its own PSU.
+        no_psu: Codes in that column which mean none, such as 99999. Usual ones are found unnamed.
+        name: Columns that name a PSU. The first that has a value is used.
+        by: Columns whose groups are stratified separately.
+        self_representing: PSUs of at least this size are selected with certainty.
+        self_representing_psus: Further PSUs to select with certainty: codes, names, or a column of yes and no.
+        total_psus: In place of --n-strata, the PSUs in the whole sample. The largest become certain.
+        psus_per_stratum: PSUs to draw from each stratum. Default: 1.
+        objective: What the strata minimise. Choices: trace-w, between-psu. Default: between-psu.
+        selection: Draw the strata together, to hold the variables' totals, or each by itself. Choices: balanced, independent. Default: balanced.
+        balance: Further columns to balance on: numbers, or categories whose counts are controlled.
+        domains: Columns for whose categories the variance is reported too; those of --by by default.
+        draws: Trial samples to write, in the table draws; up to a million.
+        stratum_size: In place of --n-strata, each class's stratum size, as 'metro=3e6;micro=1e6'.
+        adjacency: Table of neighbouring counties. With it, small counties without a PSU are merged.
+        adjacency_columns: Its two columns of ids, if it has others too.
+        area: Column of land areas, for merging.
+        min_psu_size: The size that merged PSUs should reach. Default: 7500.
+        max_psu_area: The area that merged PSUs may not exceed. Default: 3000.
+        merge_within: Columns in which merged counties must agree. Default: state.
+        sampling_rate: Overall sampling rate, or each group's as 'West=0.001;East=0.002'. Workloads follow.
+        workload: Column that counts the units to be sampled, such as households; the size by default.
+        previous: An earlier design's folder, or a table, whose sample is kept where possible.
+        overlap: How to keep it: ernst by default, but ohlsson where all strata are independent. Choices: ohlsson, ernst, independent.
+        keep_strata: How firmly to hold the strata near the earlier ones: 0 not at all, 1 firmly. Default: 0.
+        previous_columns: That table's names for id, psu, stratum, probability and selected, as 'psu=CODE'.
+        previous_independent: State that the strata of that table were drawn independently of each other.
+        previous_ids: Counties whose id has changed since the earlier design, as 'old=new;old=new'.
+        seed: Seed of the draw. Without it a fresh one is taken and recorded.
+        geojson: Outlines of the frame's rows, for the map: a GeoJSON file or a GeoDataFrame.
+        start: Column of existing strata to begin from.
+        compare: Column of existing strata to score beside the new ones.
+        categorical: Columns whose numbers are codes of categories.
+        logged: Skewed variables, to be stratified on their logarithm.
+        n_strata: The number of strata, over all groups.
+        allocation: How groups share the strata: in proportion to size, or so but with an even number each. Choices: proportional, even. Default: proportional.
+        strata_per_group: Numbers of strata set by hand, as 'West=10;South=19'. Other groups share the rest.
+        tolerance: How far a stratum's size may lie from its group's mean, as a share. Default: 0.1.
+        min_size: Least stratum size, in place of a tolerance.
+        max_size: Greatest stratum size, in place of a tolerance.
+        min_count: Fewest PSUs in a stratum. Default: 1.
+        max_count: Most PSUs in a stratum.
+        together: PSUs that must share a stratum: ids, as 'a+b;c+d', or a column with a value per set.
+        apart: PSUs that may not share a stratum: ids, as 'a+b;c+d', or a column with a value per set.
+        pin: PSUs fixed in numbered strata: ids, as 'a=1;b=2', or a column of stratum numbers.
+        variable_weights: A weight for each variable's sum of squares, in order or as 'income=2'; 1 by default.
+        method: The solver. Choices: search, pseudo-assignment, friedman-rubin. Default: search.
+        restarts: Fresh starts of pseudo-assignment or friedman-rubin, up to 10,000. Default: 10.
+        stop_rule: The figure whose repetition ends a run of pseudo-assignment. Choices: trace-w, distance-sum. Default: trace-w.
+        time_limit: Seconds to spend over all groups, in place of a fixed amount of work.
+        prove: Compute a lower bound, and prove optimality where possible.
+        search_seed: Seed of the solver. Default: 0.
+        out: Folder for the tables, summary.json and report.html.
+        format: Format of the saved tables. Choices: csv, parquet, xlsx. Default: csv.
+        report: Write report.html.
+        overwrite: Replace the result that the folder holds.
+        jobs: Cores to use; by default all that it may.
+        sheet: Sheet of a workbook, by name or by number from 1. This and the next options apply to every input, or to one if you name it first, as in census:Sheet2. Put semicolons between several entries.
+        encoding: Encoding of text, if not UTF-8, UTF-16 or Windows-1252.
+        separator: Separator of fields: comma, semicolon, tab, pipe, space or a character.
+        header_row: Number of the row that holds the column names.
+        rename: New names for columns, such as census:OBS_VALUE=turnover.
+        decimal: Decimal mark: point or comma.
+        period_format: How to read periods: month, quarter, year, dmy, mdy, ymd, yymm, yyyyq, sas-date, excel-date, stata-month, number, financial-year, utc-midnight.
+        missing_values: Values that stand for a missing one, such as (D);-999.
+        recode: Numbers to put in place of text, such as 250,000+=250000.
+        drop_rows: Rows to leave out, by number (2,7-9) or by value (income=(D), fips=*000, fips=72*).
+
+    Returns:
+        The numbers in `groups`, the promised CVs in `targets`, and the `curve` of cost against precision. Saved, it
+        includes a `design.toml` that draws the sample, whose settings are also in `design_settings`.
+
+    Example:
+        >>> stratune.plan("demo/plan.toml").targets["met"].all()
+        True
+    """
+
+def resize(
+    design: Source | None = ..., *, psus: int = ..., self_representing: float | None = None, rate_factor: float = 1,
+    reserves: int = 5, seed: int | None = None, config: str | PathLike[str] | None = None,
+    out: str | PathLike[str] | None = None, format: Literal['csv', 'parquet', 'xlsx'] = 'csv', report: bool = True,
+    overwrite: bool = False, jobs: int | None = None, sheet: Several[str | float] | Mapping[Any, Any] = (),
+    encoding: Several[str | float] | Mapping[Any, Any] = (), separator: Several[str | float] | Mapping[Any, Any] = (),
+    header_row: Several[str | float] | Mapping[Any, Any] = (), rename: Several[str | float] | Mapping[Any, Any] = (),
+    decimal: Several[str | float] | Mapping[Any, Any] = (),
+    period_format: Several[str | float] | Mapping[Any, Any] = (),
+    missing_values: Several[str | float] | Mapping[Any, Any] = (),
+    recode: Several[str | float] | Mapping[Any, Any] = (), drop_rows: Several[str | float] | Mapping[Any, Any] = ()
+) -> ResizeResult:
+    """Cut a sample of PSUs to a subsample, or expand it to one that contains it, and list reserve PSUs.
+
+    Args:
+        design: The folder that `design` or an earlier `resize` wrote. Required.
+        psus: The new number of PSUs in the sample, self-representing ones included. Required.
+        self_representing: For a deep cut, a higher cut-off. Certain PSUs under this size may be dropped too.
+        rate_factor: Multiplies the overall sampling rate, as 0.8 for a fifth fewer interviews. Default: 1.
+        reserves: How many further PSUs to list in order, up to 1,000. Default: 5.
+        seed: Seed of the draw. Without it a fresh one is taken and recorded.
+        config: TOML file of settings. Those given beside it override it.
+        out: Folder for the tables, summary.json and report.html.
+        format: Format of the saved tables. Choices: csv, parquet, xlsx. Default: csv.
+        report: Write report.html.
+        overwrite: Replace the result that the folder holds.
+        jobs: Cores to use; by default all that it may.
+        sheet: Sheet of a workbook, by name or by number from 1. This and the next options apply to every input, or to one if you name it first, as in census:Sheet2. Put semicolons between several entries.
+        encoding: Encoding of text, if not UTF-8, UTF-16 or Windows-1252.
+        separator: Separator of fields: comma, semicolon, tab, pipe, space or a character.
+        header_row: Number of the row that holds the column names.
+        rename: New names for columns, such as census:OBS_VALUE=turnover.
+        decimal: Decimal mark: point or comma.
+        period_format: How to read periods: month, quarter, year, dmy, mdy, ymd, yymm, yyyyq, sas-date, excel-date, stata-month, number, financial-year, utc-midnight.
+        missing_values: Values that stand for a missing one, such as (D);-999.
+        recode: Numbers to put in place of text, such as 250,000+=250000.
+        drop_rows: Rows to leave out, by number (2,7-9) or by value (income=(D), fips=*000, fips=72*).
+
+    Returns:
+        A design with new probabilities, weights and variance strata. `changes` lists the PSUs that are kept, dropped
+        and new, and `reserves` those that would come next.
+
+    Example:
+        >>> cut = stratune.resize(stratune.design("demo/design.toml", seed=1), psus=12, seed=1)
+        >>> cut.n_selected, cut.n_new
+        (12, 0)
+    """
+
+def segments(
+    design: Source | None = ..., *, frame: Source | None = ..., id: str = ..., size: str = ...,
+    county: str | None = None, county_digits: int | None = None, psu: str | None = None, order: Several[str] = (),
+    take: int | None = None, segments_per_psu: int | None = None, min_size: int | None = None,
+    sampling_rate: float | None = None, previous: Source | None = None, keep_households: bool = False,
+    seed: int | None = None, config: str | PathLike[str] | None = None, out: str | PathLike[str] | None = None,
+    format: Literal['csv', 'parquet', 'xlsx'] = 'csv', report: bool = True, overwrite: bool = False,
+    jobs: int | None = None, sheet: Several[str | float] | Mapping[Any, Any] = (),
+    encoding: Several[str | float] | Mapping[Any, Any] = (), separator: Several[str | float] | Mapping[Any, Any] = (),
+    header_row: Several[str | float] | Mapping[Any, Any] = (), rename: Several[str | float] | Mapping[Any, Any] = (),
+    decimal: Several[str | float] | Mapping[Any, Any] = (),
+    period_format: Several[str | float] | Mapping[Any, Any] = (),
+    missing_values: Several[str | float] | Mapping[Any, Any] = (),
+    recode: Several[str | float] | Mapping[Any, Any] = (), drop_rows: Several[str | float] | Mapping[Any, Any] = ()
+) -> SegmentsResult:
+    """Select segments within a design's PSUs, and households within those.
+
+    Args:
+        design: The folder that `design` or `resize` wrote. Required.
+        frame: The table of segments, such as tracts or blocks. It may cover other PSUs too. Required.
+        id: Column that identifies a segment, at least within its county or PSU. Required.
+        size: Column that counts a segment's households, or other final units. Required.
+        county: Column with each segment's county. By default it is named as the design's id.
+        county_digits: In place of a column, how many characters at the start of the id are the county.
+        psu: In place of the county, a column with the design's PSU codes.
+        order: Columns by which a PSU's segments are sorted. The county and the id come after them.
+        take: Households to select in each segment.
+        segments_per_psu: A fixed number of segments in each PSU. By default the sampling rate sets it.
+        min_size: Smaller segments are joined to the next in the order. It is the take by default.
+        sampling_rate: Every household's probability, in place of the design's sampling rate.
+        previous: An earlier result of `segments`. PSUs that are still in the sample keep theirs.
+        keep_households: Those PSUs also keep their households, and only the weights change.
+        seed: Seed of the draw. Without it a fresh one is taken and recorded.
+        config: TOML file of settings. Those given beside it override it.
+        out: Folder for the tables, summary.json and report.html.
+        format: Format of the saved tables. Choices: csv, parquet, xlsx. Default: csv.
+        report: Write report.html.
+        overwrite: Replace the result that the folder holds.
+        jobs: Cores to use; by default all that it may.
+        sheet: Sheet of a workbook, by name or by number from 1. This and the next options apply to every input, or to one if you name it first, as in census:Sheet2. Put semicolons between several entries.
+        encoding: Encoding of text, if not UTF-8, UTF-16 or Windows-1252.
+        separator: Separator of fields: comma, semicolon, tab, pipe, space or a character.
+        header_row: Number of the row that holds the column names.
+        rename: New names for columns, such as census:OBS_VALUE=turnover.
+        decimal: Decimal mark: point or comma.
+        period_format: How to read periods: month, quarter, year, dmy, mdy, ymd, yymm, yyyyq, sas-date, excel-date, stata-month, number, financial-year, utc-midnight.
+        missing_values: Values that stand for a missing one, such as (D);-999.
+        recode: Numbers to put in place of text, such as 250,000+=250000.
+        drop_rows: Rows to leave out, by number (2,7-9) or by value (income=(D), fips=*000, fips=72*).
+
+    Returns:
+        The selected segments with their chained probabilities in `sample`, and each selected household's line and
+        base weight in `households`.
+
+    Example:
+        >>> psus = stratune.design("demo/design.toml", seed=1)
+        >>> stratune.segments(psus, frame="demo/blocks.csv", id="block", size="households", take=8).self_weighting
+        True
     """
 
 def estimate(

@@ -18,8 +18,7 @@ from stratune.business.replicates import GAMMA, ReplicateEstimates
 from stratune.core.arrays import Floats, Ints
 from stratune.core.sums import add_up, ratio
 
-SHARED_EVIDENCE = 1.3
-"""Above 1, so that one cell's gap is never taken to be shared."""
+SHARED_EVIDENCE = 2.0
 
 
 def with_allowances(

@@ -5,6 +5,7 @@ from importlib.resources import as_file, files
 import polars as pl
 
 from stratune.area.example import DESIGNS, example_tables
+from stratune.area.planning.example import PLAN, example_blocks
 from stratune.business.sampling.api import sample
 from stratune.commands.command import build_result, command
 from stratune.commands.settings import Settings
@@ -76,6 +77,7 @@ def demo(settings: Settings) -> DemoResult:
         jobs=settings.jobs,
         methods=("design-weights", "robust", "loess-published", "loess", "composite-without-frame", "composite"),
     )
+    areas = example_tables()
     tables = {
         "solvers": pl.DataFrame(scores, ["method", "trace_w"], orient="row"),
         "assignment": solved[-1].assignment,
@@ -84,6 +86,9 @@ def demo(settings: Settings) -> DemoResult:
         "population": population,
         "sample": reports,
         "census": drawn.census,
-        **example_tables(),
+        **areas,
+        "blocks": example_blocks(areas["counties_2020"]),
     }
-    return build_result(DemoResult, settings, tables=tables, headline={"designs": DESIGNS}, inputs={})
+    return build_result(
+        DemoResult, settings, tables=tables, headline={"designs": DESIGNS | {"plan.toml": PLAN}}, inputs={}
+    )

@@ -27,6 +27,7 @@ class DemoResult(Result):
     counties_2020: pl.DataFrame
     counties_2030: pl.DataFrame
     adjacency: pl.DataFrame
+    blocks: pl.DataFrame
     designs: Mapping[str, Any]
 
     def conclusion(self) -> list[str]:

@@ -1,0 +1,1 @@
+"""Cutting and expanding a sample of PSUs that is in the field."""

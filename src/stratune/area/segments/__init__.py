@@ -1,0 +1,1 @@
+"""The second stage: segments within the selected PSUs, and households within those."""
