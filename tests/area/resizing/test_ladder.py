@@ -8,7 +8,7 @@ from scipy.stats import binom
 
 from stratune.area.balanced import BalancedDraw
 from stratune.area.resizing.ladder import Ladder
-from stratune.area.resizing.stages import FirstDesign, Stage
+from stratune.area.resizing.stages import FirstDesign, Rung
 from stratune.area.resizing.supplementing import raised_probabilities, supplement_chances
 from stratune.area.selection import proportional
 
@@ -28,7 +28,7 @@ def first_ladder(per_stratum, rng):
     sizes = rng.lognormal(size=66) * (np.arange(66) != 5)
     design = proportional(strata, sizes, np.r_[[per_stratum] * 8, 1, 1])
     first = FirstDesign(design, sizes, rng.normal(size=(66, 2)), (strata >= 3).astype(int), strata >= 8)
-    return Ladder(first, (Stage(design, systematic_samples(design, REPEATS, rng)),))
+    return Ladder(first, (Rung(design, systematic_samples(design, REPEATS, rng)),))
 
 
 def assert_right(stage, count):

@@ -58,6 +58,7 @@ def test_a_cut_opens_nothing_and_keeps_the_groups_shares(design, cut):
         for result in (design, cut)
     )
     assert np.abs(after - before * 8 / 12).max() < 1
+    assert cut.sample["weight"].dot(cut.sample["population"]) == pytest.approx(cut.psus["population"].sum())
     assert set(cut.changes.filter(status="dropped")["psu"]) == selected(design) - selected(cut)
 
 

@@ -1,4 +1,4 @@
-"""A cut: similar strata form sets, and each set keeps some of its selected PSUs with equal probability.
+"""A cut: similar strata form sets, and each set keeps some of its PSUs, in proportion to the sizes they stand for.
 
 A PSU's chance of staying is fixed before the sample is looked at. Its new probability is therefore the old one times
 that chance, however the sample was drawn.
@@ -7,17 +7,14 @@ that chance, however the sample was drawn.
 import numpy as np
 
 from stratune.area.pairing import stratum_features
-from stratune.area.resizing.stages import FirstDesign, Stage, dense, neediest
-from stratune.area.selection import AreaDesign, FreshDraw
+from stratune.area.resizing.stages import FirstDesign, Rung, dense, neediest
+from stratune.area.selection import AreaDesign, FreshDraw, proportional
 from stratune.core.arrays import Bools, Floats, Ints
 from stratune.core.sums import members_of, ratio
 from stratune.strata.partitioning import partition
 from stratune.strata.problem import plain_problem
 from stratune.strata.solvers.solving import Effort
 
-SIZE_WEIGHT = 4
-"""A variable's standard deviation is often about a quarter of its mean, so a difference in size moves a total this
-many times as far as the same difference in the standardised variable."""
 SEARCH_WORK = 0.05
 
 
@@ -25,33 +22,30 @@ def plan_cut(first: FirstDesign, design: AreaDesign, stays: Bools, count: int) -
     """The design of `count` PSUs. Those that `stays` marks are certain now, and remain so."""
     open_psus = np.flatnonzero(~stays)
     strata = dense(design.strata[open_psus])
-    draws = np.bincount(strata, design.probabilities[open_psus]).round()
+    draws = AreaDesign(strata, design.probabilities[open_psus]).sample_counts
     shares = np.bincount(strata, first.shares[open_psus])
-    features = stratum_features(strata, first.sizes[open_psus], first.values[open_psus]) / draws[:, None]
-    features[:, 0] *= SIZE_WEIGHT
+    features = stratum_features(strata, first.sizes[open_psus], first.values[open_psus])
+    means = np.column_stack([shares / draws, features[:, 1:] / features[:, :1]])
     groups = dense(first.groups[open_psus][np.unique(strata, return_index=True)[1]])
     quotas = _share_out(count - int(stays.sum()), np.bincount(groups, shares), np.bincount(groups, draws))
 
     set_of, kept = np.empty(len(draws), dtype=np.int64), list[int]()
     for members, quota in zip(members_of(groups), quotas.tolist(), strict=True):
-        sets = _similar_sets(features[members], max(1, min(quota, len(members)) // 2))
+        sets = _similar_sets(means[members], max(1, min(quota, len(members)) // 2))
         set_of[members] = len(kept) + sets
         kept += _share_out(quota, np.bincount(sets, shares[members]), np.bincount(sets, draws[members])).tolist()
-    psu_sets = len(kept) + np.cumsum(stays) - 1
-    psu_sets[open_psus] = set_of[strata]
-    return thinned(design, psu_sets, np.append(kept, np.ones(stays.sum(), dtype=np.int64)))
+    by_draw = proportional(set_of.repeat(draws), (shares / draws).repeat(draws), np.array(kept)).probabilities
+    chances, labels = by_draw[np.cumsum(draws) - 1][strata], design.strata.copy()
+    labels[open_psus] = np.where(chances < 1, design.n_strata + set_of[strata], labels[open_psus])
+    probabilities = design.probabilities.copy()
+    probabilities[open_psus] *= chances
+    return AreaDesign(dense(labels), probabilities)
 
 
-def thinned(design: AreaDesign, sets: Ints, kept: Ints) -> AreaDesign:
-    """The design in which each set of strata keeps so many of its PSUs. A set that loses any becomes one stratum."""
-    chances = (kept / AreaDesign(sets, design.probabilities).sample_counts)[sets]
-    return AreaDesign(dense(np.where(chances < 1, sets, len(kept) + design.strata)), design.probabilities * chances)
-
-
-def cut_samples(before: Stage, sampler: FreshDraw, rng: np.random.Generator) -> Stage:
+def cut_samples(before: Rung, sampler: FreshDraw, rng: np.random.Generator) -> Rung:
     """Cut each sample down to the sampler's design. A balanced one keeps its estimates near the whole sample's."""
     chances = ratio(sampler.design.probabilities, before.design.probabilities, 0)
-    return Stage(sampler.design, np.array([sampler.draw_with(chances * sample, rng) for sample in before.samples]))
+    return Rung(sampler.design, np.array([sampler.draw_with(chances * sample, rng) for sample in before.samples]))
 
 
 def _share_out(total: int, weights: Floats | Ints, most: Floats | Ints) -> Ints:
@@ -65,8 +59,9 @@ def _share_out(total: int, weights: Floats | Ints, most: Floats | Ints) -> Ints:
 def _similar_sets(features: Floats, n_sets: int) -> Ints:
     """Sets of nearly equal numbers of strata, with the least sum of squares that a brief search finds."""
     n = len(features)
-    points = features / (np.abs(features).max() or 1)
-    problem = plain_problem(points - points.mean(axis=0), np.ones(n), n_sets, (n // n_sets, -(-n // n_sets)), "trace-w")
+    problem = plain_problem(
+        features - features.mean(axis=0), np.ones(n), n_sets, (n // n_sets, -(-n // n_sets)), "trace-w"
+    )
     labels = partition(problem, "search", Effort(jobs=1, work=SEARCH_WORK)).labels
     assert labels is not None, "sets of equal numbers always exist"
     return labels

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stratune.area.resizing.cutting import thinned
-from stratune.area.resizing.stages import FirstDesign, Stage, neediest
+from stratune.area.resizing.stages import FirstDesign, Rung, dense, neediest
 from stratune.area.resizing.supplementing import raised_probabilities, supplement_chances
 from stratune.area.selection import AreaDesign
 from stratune.core.arrays import Bools, Floats, Ints
@@ -30,22 +29,27 @@ class Addition(NamedTuple):
         return np.asarray(self.candidates[(sums > sums[:, -1:] * rng.random((len(sums), 1))).argmax(axis=1)])
 
 
-def additions(first: FirstDesign, stages: Sequence[Stage]) -> Iterator[Addition]:
+def additions(first: FirstDesign, stages: Sequence[Rung]) -> Iterator[Addition]:
     """Every step from the last stage until all PSUs are in the sample. Each stage is a cut of the one before."""
     for before, cut in reversed(list(pairwise(stages))):
         yield from _restorations(first, before, cut.design)
     yield from _new_psus(first)
 
 
-def _restorations(first: FirstDesign, before: Stage, cut: AreaDesign) -> Iterator[Addition]:
-    """A set takes back one of its dropped PSUs with equal probability, so all stay equally likely to be kept."""
-    sets, kept = cut.strata, cut.sample_counts.copy()
-    shares, most = np.bincount(sets, first.shares), AreaDesign(sets, before.design.probabilities).sample_counts
+def _restorations(first: FirstDesign, before: Rung, cut: AreaDesign) -> Iterator[Addition]:
+    """A set takes back one of its k dropped PSUs, each with the chance 1 / k. That needs no joint probabilities."""
+    sets, kept, earlier = cut.strata, cut.sample_counts, before.design
+    shares, most = np.bincount(sets, first.shares), AreaDesign(sets, earlier.probabilities).sample_counts
+    probabilities = cut.probabilities
     while (kept < most).any():
         chosen = neediest(shares, kept, kept < most)
+        regained = (earlier.probabilities - probabilities) * (sets == chosen) / (most[chosen] - kept[chosen])
         kept[chosen] += 1
+        is_whole = (kept == most)[sets]
+        probabilities = np.where(is_whole, earlier.probabilities, probabilities + regained)
+        design = AreaDesign(dense(np.where(is_whole, earlier.strata, earlier.n_strata + sets)), probabilities)
         members = np.flatnonzero(sets == chosen)
-        yield Addition(thinned(before.design, sets, kept), members, partial(_dropped, before.samples[:, members]))
+        yield Addition(design, members, partial(_dropped, before.samples[:, members]))
 
 
 def _dropped(earlier: Bools, held: Bools) -> Floats:

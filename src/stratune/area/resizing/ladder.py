@@ -9,7 +9,7 @@ import numpy as np
 
 from stratune.area.resizing.cutting import cut_samples, plan_cut
 from stratune.area.resizing.growing import additions
-from stratune.area.resizing.stages import FirstDesign, Stage
+from stratune.area.resizing.stages import FirstDesign, Rung
 from stratune.area.selection import AreaDesign, FreshDraw
 from stratune.core.arrays import Bools
 
@@ -19,7 +19,7 @@ class Ladder:
     """The first sample, the cuts that were made of it, and the order in which the last of them would grow."""
 
     first: FirstDesign
-    stages: tuple[Stage, ...]
+    stages: tuple[Rung, ...]
     queue: tuple[int, ...] = ()
     """The PSUs that the real sample gains, as far as they have been drawn."""
 
@@ -31,7 +31,7 @@ class Ladder:
         stage = cut_samples(last, sampler_for(plan_cut(self.first, last.design, stays, count)), rng)
         return replace(self, stages=(*self.stages, stage), queue=())
 
-    def climb(self, count: int, reserves: int, rng: np.random.Generator) -> tuple[Self, Stage]:
+    def climb(self, count: int, reserves: int, rng: np.random.Generator) -> tuple[Self, Rung]:
         """The ladder with so many reserves drawn beyond `count` PSUs, and the stage that has that count."""
         reached = last = self.stages[-1]
         samples, queue = last.samples.copy(), list(self.queue)
@@ -42,5 +42,5 @@ class Ladder:
             added[0] = queue[number]
             samples[np.arange(len(samples)), added] = True
             if last.n_psus + number + 1 == count:
-                reached = Stage(step.design, samples.copy())
+                reached = Rung(step.design, samples.copy())
         return replace(self, queue=tuple(queue)), reached

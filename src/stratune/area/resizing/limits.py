@@ -26,7 +26,7 @@ def staying(ladder: Ladder, settings: ResizeSettings) -> tuple[Bools, list[str]]
     """The PSUs that remain certain in a cut, and any warning."""
     first, last, count = ladder.first, ladder.stages[-1], settings.psus
     stays = first.self_representing & (last.design.probabilities == 1)
-    stays &= first.sizes >= (settings.self_representing or 0)
+    stays &= (first.sizes >= (settings.self_representing or 0)) | (first.sizes == 0)
     n_groups = len(np.unique(first.groups))
     least = int(stays.sum()) + len(np.unique(first.groups[~stays]))
     if count < least:

@@ -8,7 +8,7 @@ import polars as pl
 from stratune.area.frame import PsuFrame
 from stratune.area.redesign import Selection
 from stratune.area.resizing.ladder import Ladder
-from stratune.area.resizing.stages import FirstDesign, Stage
+from stratune.area.resizing.stages import FirstDesign, Rung
 from stratune.area.result import DesignResult
 from stratune.area.selection import AreaDesign
 from stratune.area.turnover import statuses, whole_numbers
@@ -23,7 +23,7 @@ def self_representing(first: FirstDesign, design: AreaDesign) -> Bools:
     )
 
 
-def selection_of(stage: Stage, source: DesignResult, frame: PsuFrame, *, independent: bool) -> Selection:
+def selection_of(stage: Rung, source: DesignResult, frame: PsuFrame, *, independent: bool) -> Selection:
     """The real sample against the one that it was made from, in the terms of a redesign."""
     sample, earlier = stage.samples[0], source.psus.sort("psu")
     was_in, psu_of = earlier["selected"].to_numpy(), frame.psus.psu_of

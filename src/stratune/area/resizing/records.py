@@ -9,7 +9,7 @@ from stratune.area.frame import PsuFrame
 from stratune.area.resizing.cutting import cut_samples
 from stratune.area.resizing.ladder import Ladder
 from stratune.area.resizing.result import ResizeResult
-from stratune.area.resizing.stages import FirstDesign, Stage
+from stratune.area.resizing.stages import FirstDesign, Rung
 from stratune.area.result import DesignResult
 from stratune.area.sampling import sampler_for, trial_draws
 from stratune.area.saved import saved_design
@@ -52,7 +52,7 @@ def saved_ladder(source: DesignResult, frame: PsuFrame, seed: int, jobs: int | N
     else:
         trials = _places(draws.sort("draw"), frame).reshape(draws["draw"].n_unique(), -1)
     real = [part["selected"].to_numpy() for part in saved]
-    stages = [Stage(designs[0], np.vstack([real[0], _marked(trials, len(certain))]))]
+    stages = [Rung(designs[0], np.vstack([real[0], _marked(trials, len(certain))]))]
     for design, sample in zip(designs[1:], real[1:], strict=True):
         stages.append(
             cut_samples(stages[-1], sampler_for(frame, design), random_stream(seed, "earlier cut", len(stages)))

@@ -8,6 +8,8 @@ from stratune.area.report.annex import OVERLAP
 from stratune.charts.page import Formula, KeyFigure, KeyFigures, Listing, Part, Section, Summary, Tables, Topic
 from stratune.charts.wording import counted, enumerated
 
+OF_A_SEARCH = ("Sizes and profiles", "The search")
+"""The sections that would hold joined and split strata to bounds that they were never meant to meet."""
 RESERVES = (
     "To add the first few of these, resize this folder to the number of PSUs shown. That gives all PSUs their new "
     "weights. A reserve is no substitute for a PSU that cannot be worked."
@@ -24,7 +26,7 @@ def resize_sections(tables: Tables, summary: Summary, design: Iterator[Section])
         KeyFigure("Dropped", f"{summary['n_dropped']:,}"),
         KeyFigure("Added", f"{summary['n_new']:,}"),
     ]
-    moved = changes.filter(pl.col("status") != "kept").rename({"previous_weight": "weight before"})
+    moved = changes.filter(pl.col("status") != "kept").drop("status").rename({"previous_weight": "weight before"})
     moved = moved.select(column for column in moved if column.count())
     reweighted = changes.filter((pl.col("weight") / pl.col("previous_weight") - 1).abs() > 1e-9).drop("status")
     parts: list[Part] = [KeyFigures(figures), Listing(cv_listing(tables["variance_change"]), "Between-PSU error")]
@@ -37,7 +39,8 @@ def resize_sections(tables: Tables, summary: Summary, design: Iterator[Section])
     if reserves.height:
         yield Section("Reserves", [RESERVES, Listing(reserves.rename({"n_psus": "PSUs in the sample"}))])
     for section in design:
-        yield section._replace(parts=_annex(section, summary)) if section.role == "annex" else section
+        if section.title not in OF_A_SEARCH:
+            yield section._replace(parts=_annex(section, summary)) if section.role == "annex" else section
 
 
 def cv_listing(variance_change: pl.DataFrame) -> pl.DataFrame:
@@ -64,10 +67,11 @@ def _annex(design: Section, summary: Summary) -> list[Part]:
     if count < first["n_selected"]:
         text = (
             f"The sample was cut to {counted(count, 'PSU')}. Similar strata were joined into sets, using the "
-            "frame alone. A set that kept m of its n PSUs gave each the same chance, so that in each cut a "
-            "probability π became"
+            "frame alone. A set that kept m PSUs gave each a chance r of staying, in proportion to the size that it "
+            "stood for and with a sum of m. A dropped PSU that was later taken back had the same chance as the others "
+            "of its set. In a cut, a probability π became"
         )
-        parts += [Topic("Cut", text), Formula("π′_{i} = π_{i} m / n")]
+        parts += [Topic("Cut", text), Formula("π′_{i} = π_{i} r_{i}")]
     elif count > first["n_selected"]:
         text = (
             f"The sample was expanded to {counted(count, 'PSU')}, one at a time. A stratum with one PSU was split "

@@ -11,7 +11,7 @@ from stratune.core.arrays import Bools, Floats, Ints
 from stratune.core.sums import ratio
 
 
-class Stage(NamedTuple):
+class Rung(NamedTuple):
     """A design, and samples from it, one a row. The first is the real one, and the others are trial draws."""
 
     design: AreaDesign

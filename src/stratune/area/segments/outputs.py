@@ -12,7 +12,7 @@ ROUNDING = 1e-9
 REASONS = {
     "too small": "PSUs that are too small for the sampling rate, where every household is taken",
     "small segments": "PSUs whose kept segments hold too few households for the sampling rate",
-    "kept households": "PSUs that keep the households of an earlier sample",
+    "kept households": "PSUs that are off the sampling rate, because they keep their earlier households",
     "fixed numbers": "PSUs whose rate follows from the fixed numbers of segments and households",
 }
 """Why a PSU's households may not have the weight that the others have."""

@@ -96,7 +96,12 @@ def _annex(summary: Summary) -> list[Topic | Formula | str]:
             f"Households were selected systematically, {taken}. A certain segment, and a PSU with too little "
             "sample for one whole take, gave the number that kept the weight unchanged.",
         ),
-        *[Topic("Earlier sample", f"{summary['n_kept_psus']:,} PSUs kept the {kept} that were selected before.")]
+        *[
+            Topic(
+                "Earlier sample",
+                f"{summary['n_kept_psus']:,} PSUs kept the {kept} that were selected before, in its own way.",
+            )
+        ]
         * (summary["n_kept_psus"] > 0),
         Topic("Weights", "The base weight of household k, in segment j of PSU i, inverts three probabilities:"),
         Formula("w_{ijk} = 1 / (π_{i} π_{j|i} π_{k|ij})"),
