@@ -18,9 +18,9 @@ class Finder(NamedTuple):
     """A search box, a map and the strata's tables, which all show the same PSU or stratum.
 
     `entries` has a row for each: `label`; `contains`, more names by which it is found; `tag`, which stands beside it
-    in the list; `verdict`, a sentence; `stratum`, a position in `strata`; `shape`, its position among the map's
-    areas; and `x` and `y`, as shares of the map's frame. A stratum's entry has no x. `strata` has the `anchor` of each
-    one's table, and a `sentence`.
+    in the list; the sentences `verdict` and `remark`; `stratum`, a position in `strata`; `shape`, its position among
+    the map's areas; and `x` and `y`, as shares of the map's frame. A stratum's entry has no x. `strata` has the
+    `anchor` of each one's table, and a `sentence`.
     """
 
     map: Chart
@@ -30,7 +30,7 @@ class Finder(NamedTuple):
     @property
     def data(self) -> dict[str, Any]:
         """What the page's script receives."""
-        entries, texts = _coded(self.entries, ["tag", "verdict"])
+        entries, texts = _coded(self.entries, ["tag", "verdict", "remark"])
         return {"entries": entries.to_dict(as_series=False), "texts": texts, "strata": self.strata.to_dicts()}
 
 
@@ -39,7 +39,8 @@ class Picker(NamedTuple):
 
     `entries` has a `label` for each cell or total, other names for it in `aliases`, and `is_cell`. `rows` has the
     positions `entry`, `variable` and `period`; the `decimals` of the series; the text `flags`; `withheld`, which
-    `rules` explains; and the figures that `charts` draw and `columns` list. `percentages` have two decimals.
+    `rules` explains; and the figures that `charts` draw and `tables` list under their headings. `percentages` have two
+    decimals. A table is left out where only its first two columns have values, unless it is the first.
     """
 
     entries: pl.DataFrame
@@ -47,7 +48,7 @@ class Picker(NamedTuple):
     periods: Sequence[str]
     rows: pl.DataFrame
     charts: Sequence[Chart]
-    columns: Mapping[str, str]
+    tables: Sequence[Mapping[str, str]]
     percentages: Sequence[str]
     rules: str
 
@@ -75,7 +76,7 @@ class Picker(NamedTuple):
             "variables": self.variables,
             "periods": self.periods,
             "charts": [{"title": chart.spec["title"], "spec": untitled(chart)} for chart in self.charts],
-            "columns": list(self.columns.items()),
+            "tables": [list(columns.items()) for columns in self.tables],
             "percentages": self.percentages,
             "rules": self.rules,
         }

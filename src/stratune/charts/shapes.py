@@ -12,6 +12,8 @@ Shapes = npt.NDArray[np.object_]
 
 FINEST, COARSEST = 0.15, 2.0
 """How far, in pixels, a simplified outline may lie from the true one."""
+BEYOND = 4
+"""Shapes are cut off this many pixels outside the picture, where the cut's own line cannot be seen."""
 LEAST_ISLAND = 0.5
 """In square pixels. A shape's largest part is drawn however small it is."""
 
@@ -66,20 +68,24 @@ def drawn(shapes: Shapes, origin: Floats, scale: Floats, size: tuple[int, int], 
     """Each shape's rings in pixels, as far as they lie in a picture of this size, with few enough corners."""
     import shapely
 
-    parts, owner = _polygons(shapely.transform(shapes, lambda corners: (corners - origin) * scale))
-    left, top, right, bottom = shapely.bounds(parts).T
-    areas, seen = shapely.area(parts), (right > 0) & (bottom > 0) & (left < size[0]) & (top < size[1])
-    kept = seen & ((areas >= LEAST_ISLAND) | np.isin(np.arange(len(parts)), _largest(areas, owner)))
-    parts, owner, tolerance = shapely.orient_polygons(parts[kept]), owner[kept], FINEST
-    simple = shapely.simplify(parts, tolerance)
-    while shapely.get_num_coordinates(simple).sum() > most_corners and (tolerance := 1.6 * tolerance) <= COARSEST:
-        simple = shapely.simplify(simple, tolerance)
-    rings, part = shapely.get_rings(simple, return_index=True)
+    pixels = shapely.transform(shapes, lambda corners: (corners - origin) * scale)
+    parts, owner = _polygons(shapely.clip_by_rect(pixels, -BEYOND, -BEYOND, size[0] + BEYOND, size[1] + BEYOND))
+    areas = shapely.area(parts)
+    kept = (areas >= LEAST_ISLAND) | np.isin(np.arange(len(parts)), _largest(areas, owner))
+    rings, part = shapely.get_rings(shapely.orient_polygons(parts[kept]), return_index=True)
+    # As lines, rings are simplified without the costly care that they stay valid polygons, which no picture needs.
+    corners, ring = shapely.get_coordinates(rings, return_index=True)
+    rings, tolerance = shapely.linestrings(corners, indices=ring) if len(ring) else rings, FINEST
+    while tolerance <= COARSEST:
+        simpler = shapely.simplify(rings, tolerance, preserve_topology=False)
+        rings, tolerance = np.where(shapely.get_num_coordinates(simpler) > 3, simpler, rings), 1.6 * tolerance
+        if shapely.get_num_coordinates(rings).sum() <= most_corners:
+            break
     corners = shapely.get_coordinates(rings).round(1)
     ends = np.cumsum(shapely.get_num_coordinates(rings))
     own: list[Any] = [[] for _ in shapes]
-    for shape, ring in zip(owner[part], np.split(corners, ends), strict=False):
-        own[shape].append(ring.tolist())
+    for shape, line in zip(owner[kept][part], np.split(corners, ends), strict=False):
+        own[shape].append(line.tolist())
     return own
 
 

@@ -7,17 +7,17 @@ import polars as pl
 from stratune.area.report.annex import design_topics
 from stratune.area.report.precision import precision_section
 from stratune.area.report.turnover import SENTENCES, psu_status, turnover_section
-from stratune.charts import atlas, maps
+from stratune.charts import maps
 from stratune.charts.chart import BLUE, INK
 from stratune.charts.finding import link
 from stratune.charts.page import KeyFigure, KeyFigures, Listing, Section, Summary, Tables
 from stratune.charts.places import Places, locate
 from stratune.strata.report.members import Roster, members_section, roster_of
-from stratune.strata.report.sections import labels, map_sections, quality_sections
+from stratune.strata.report.sections import labels, map_sections, quality_sections, row_names
 
 UNNAMED = (
-    "PSUs are known by their codes, because the design has no setting name. Give it the frame's column of names, as in "
-    "--name county_name."
+    "PSUs are known by their codes, because the design was made without --name, which takes the frame's column "
+    "of names."
 )
 CERTAIN = "It is self-representing, and so in the sample with certainty."
 
@@ -34,9 +34,9 @@ def design_sections(tables: Tables, summary: Summary) -> Iterator[Section]:
     """The whole page."""
     located = places(tables, summary)
     roster = _roster(tables, summary, located)
-    note = "" if "name" in tables["psus"] else UNNAMED
+    note = UNNAMED if "name" not in tables["psus"] and (roster.psus["label"] == tables["psus"]["psu"]).any() else ""
     if note and roster.psus["contains"].is_not_null().any():
-        note += " The names of their counties can still be searched."
+        note += " The rows that they hold can still be searched."
     finding, close_ups = map_sections(roster, located, tables, note)
     yield finding
     yield _sample_section(tables, summary, located, roster)
@@ -48,48 +48,43 @@ def design_sections(tables: Tables, summary: Summary) -> Iterator[Section]:
 
 
 def _roster(tables: Tables, summary: Summary, located: Places) -> Roster:
-    psus, certain = tables["psus"], pl.col("stratum").is_null()
-    status = psu_status(psus)
-    chances = pl.Series([f"{chance:.3g}" for chance in psus["probability"]])
-    outcome = pl.when("selected").then(pl.lit("selected")).otherwise(pl.lit("not selected"))
-    verdict = pl.format(
-        "It is in stratum {}, and was {}. Its probability of selection is {}.", "stratum", outcome, "chance"
-    )
-    contents = psus.select("psu").join(_contents(tables["members"], summary), "psu", "left", maintain_order="left")[
-        "contains"
-    ]
+    psus, settings = tables["psus"], summary["settings"]
+    contents = psus.select("psu").join(_contents(tables, summary), "psu", "left", maintain_order="left")["contains"]
     names = psus.get_column("name", default=psus["psu"].clear(psus.height))
     # Where a PSU is one county and its own name is missing or ambiguous, the county's name and state say more.
     by_county = (psus["n_members"] == 1) & (names.is_null() | names.is_duplicated()) & contents.is_not_null()
     label = contents.zip_with(by_county, labels(psus["psu"], names))
-    listed = (
-        located.points.select("psu", "stratum")
-        .with_columns(label=label, contains=contents, selected=psus["selected"], chance=chances)
-        .with_columns(
-            contains=pl.when(pl.col("contains") != pl.col("label")).then("contains"),
-            outcome=_phrases(pl.when(~certain).then(outcome), pl.lit(status), separator=", "),
-            verdict=_phrases(
-                verdict.fill_null(CERTAIN), pl.lit(status.replace_strict(SENTENCES, default=None)), separator=" "
-            ),
-        )
+    listed = _outcomes(psus, located.points["stratum"]).with_columns(
+        label=label, contains=pl.when(contents != label).then(contents)
     )
-    leading = [psus[summary["columns"][summary["settings"]["size"]]], psus["probability"]]
-    settings = summary["settings"]
+    leading = [psus[summary["columns"][settings["size"]]], psus["probability"]]
     counts = [*settings["summed"], *filter(None, (settings[name] for name in ("size", "area", "workload")))]
     return roster_of(listed, leading, psus, summary, counts)
 
 
-def _phrases(*texts: pl.Expr, separator: str) -> pl.Expr:
-    return pl.concat_str(texts, separator=separator, ignore_nulls=True).replace("", None)
+def _outcomes(psus: pl.DataFrame, strata: pl.Series) -> pl.DataFrame:
+    """What became of each PSU, in a few words and in sentences. A self-representing one has no stratum."""
+
+    def phrases(*texts: pl.Expr, separator: str) -> pl.Expr:
+        return pl.concat_str(texts, separator=separator, ignore_nulls=True).replace("", None)
+
+    chances = pl.Series([f"Its probability of selection is {chance:.3g}." for chance in psus["probability"]])
+    drawn, status = pl.col("stratum").is_not_null(), pl.col("status")
+    outcome = pl.when(drawn).then(pl.col("selected").replace_strict({True: "selected", False: "not selected"}))
+    return psus.select("selected", stratum=strata, status=psu_status(psus)).with_columns(
+        outcome=phrases(outcome, status, separator=", "),
+        verdict=pl.format("It is in stratum {}, and was {}.", "stratum", outcome).fill_null(CERTAIN),
+        remark=phrases(pl.when(drawn).then(chances), status.replace_strict(SENTENCES, default=None), separator=" "),
+    )
 
 
-def _contents(members: pl.DataFrame, summary: Summary) -> pl.DataFrame:
+def _contents(tables: Tables, summary: Summary) -> pl.DataFrame:
     """Each PSU's rows of the frame, by name and code, where that says more than its own code."""
-    codes = members.to_series()
-    counties = atlas.as_counties(codes)
+    members, settings = tables["members"], summary["settings"]
     # The last column of names is the row's own: those before it, such as a metro area's title, name its PSU.
-    given = summary["columns"].get("".join(summary["settings"]["name"][-1:]), "")
-    names = members.get_column(given, default=None) if counties is None else atlas.county_names(counties)
+    own = [column.alias("name") for column in tables["joined_frame"] if column.name in settings["name"][-1:]]
+    codes = members.to_series()
+    names = row_names(pl.DataFrame(own) if own else tables["joined_frame"].drop(settings["id"], strict=False), codes)
     rows = members.select("psu").with_columns(contains=labels(codes, names))
     contents = rows.group_by("psu").agg(pl.col("contains").sort().str.join("; "))
     return contents.filter(pl.col("contains") != pl.col("psu"))

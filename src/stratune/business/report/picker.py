@@ -45,7 +45,7 @@ def picker_section(index: SeriesIndex, rows: pl.DataFrame, rules: Sequence[str],
         summary["periods"],
         _rounded(index, rows.select("entry", "variable", "period", "withheld", "flags", *figures), figures),
         _charts(figures, periods),
-        HEADINGS,
+        [HEADINGS, {"period": "period", "change": "change"} | PARTS],
         PERCENTAGES,
         " ".join(rules),
     )

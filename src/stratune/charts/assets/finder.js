@@ -61,7 +61,7 @@ function show(entry) {
   byId("chosen").textContent = entries.label[entry] ?? "";
   const contains = entries.contains[entry] && `It holds ${entries.contains[entry]}.`;
   const unplaced = entries.verdict[entry] != null && entries.x[entry] == null && "It is not on the map.";
-  const facts = entry == null ? [] : [texts.verdict[entries.verdict[entry]], strata[entries.stratum[entry]].sentence, contains, unplaced];
+  const facts = entry == null ? [] : [[texts.verdict[entries.verdict[entry]], texts.remark[entries.remark[entry]]].join(" ").trim(), strata[entries.stratum[entry]].sentence, contains, unplaced];
   byId("facts").replaceChildren(...facts.filter(Boolean).map((fact) => element("p", fact.length > 400 ? `${fact.slice(0, 400)}…` : fact)));
   markMap(entry);
   markTable(entry);

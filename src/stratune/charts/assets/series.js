@@ -29,8 +29,9 @@ function drawCharts(rows, variable) {
   });
 }
 
-function listRows(rows, decimals) {
-  const columns = data.columns.filter(([name]) => rows.some((row) => row[name] != null && row[name] !== ""));
+function tableOf(wanted, rows, decimals) {
+  const columns = wanted.filter(([name]) => rows.some((row) => row[name] != null && row[name] !== ""));
+  if (columns.length < (wanted === data.tables[0] ? 2 : 3)) return "";
   const digits = (places) => ({ minimumFractionDigits: places, maximumFractionDigits: places, signDisplay: "negative" });
   const text = (value, name) => value?.toLocaleString("en-US", digits(data.percentages.includes(name) ? 2 : decimals)) ?? "";
   const table = element("table", "", { class: columns.map(([name], place) => (name === "flags" || !place ? "" : `n${place + 1}`)).join(" ") });
@@ -40,7 +41,7 @@ function listRows(rows, decimals) {
     const line = body.appendChild(element("tr", "", row.marked ? { "aria-current": true } : {}));
     line.append(...columns.map(([name]) => element("td", text(row[name], name), name === "flags" ? { class: "lengthy" } : {})));
   }
-  byId("shown").replaceChildren(rows.length ? table : "");
+  return table;
 }
 
 function show(entry, variable, period) {
@@ -57,7 +58,7 @@ function show(entry, variable, period) {
   byId("chosen").textContent = entries.label[entry] ?? "";
   byId("facts").replaceChildren(...facts);
   drawCharts(rows, name);
-  listRows(withheld < rows.length ? rows : [], data.decimals[place]);
+  byId("shown").replaceChildren(...data.tables.map((columns) => tableOf(columns, withheld < rows.length ? rows : [], data.decimals[place])));
 }
 
 const tag = (entry) => (data.withheld[placeOf(entry)]?.every(Boolean) ? "withheld" : "");

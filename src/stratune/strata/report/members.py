@@ -20,7 +20,7 @@ class Roster(NamedTuple):
     """The PSUs, in the order of the map's points.
 
     `psus` has each one's `label`, the names that it `contains`, its `stratum` (null if it is self-representing),
-    whether it is `selected`, an `outcome` in a word or two, and a `verdict`, which is a sentence. `figures` has the
+    whether it is `selected`, an `outcome` in a word or two, and the sentences `verdict` and `remark`. `figures` has the
     columns that its stratum's table shows: its size if `sized`, any others, and the design variables. `centred` gives,
     for those that have the stratum's centre above them, their name in `profiles`.
     """
@@ -52,6 +52,7 @@ def finder(roster: Roster, places: Places, tables: Tables, panels: list[maps.Map
         "label",
         "contains",
         "verdict",
+        "remark",
         tag=pl.concat_str(where, "outcome", separator=", ", ignore_nulls=True),
         stratum=(pl.col("stratum") - 1).fill_null(strata.height - 1),
     ).hstack(maps.positions(places))

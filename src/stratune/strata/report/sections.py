@@ -45,14 +45,13 @@ def strata_sections(tables: Tables, summary: Summary) -> Iterator[Section]:
     """The whole page."""
     located, assignment = places(tables, summary), tables["assignment"]
     columns, settings = summary["columns"], summary["settings"]
-    codes, names = located.points["psu"], _names(assignment, located.points["psu"], columns[settings["id"]])
+    codes, names = located.points["psu"], row_names(assignment.drop(columns[settings["id"]]), located.points["psu"])
     psus = located.points.select(
         "stratum",
         "selected",
         label=labels(codes, names),
         verdict=pl.format("It is in stratum {}.", "stratum"),
-        contains=pl.lit(None, pl.String),
-        outcome=pl.lit(None, pl.String),
+        **dict.fromkeys(["contains", "outcome", "remark"], pl.lit(None, pl.String)),
     )
     size = [assignment[columns[name]] for name in filter(None, [settings["size"]])]
     roster = roster_of(psus, size, assignment, summary, [])
@@ -68,11 +67,11 @@ def labels(codes: pl.Series, names: pl.Series | None) -> pl.Series:
     return codes if names is None else (names.cast(pl.String) + " (" + codes + ")").fill_null(codes)
 
 
-def _names(frame: pl.DataFrame, codes: pl.Series, own: str) -> pl.Series | None:
+def row_names(frame: pl.DataFrame, codes: pl.Series) -> pl.Series | None:
     """The names of US counties, or else the frame's first column of text that is called a name or a title."""
     if (counties := atlas.as_counties(codes)) is not None:
         return atlas.county_names(counties)
-    named = frame.drop(own).select(pl.selectors.string() & pl.selectors.matches("(?i)name|title"))
+    named = frame.select(pl.selectors.string() & pl.selectors.matches("(?i)name|title"))
     return named.to_series() if named.width else None
 
 
