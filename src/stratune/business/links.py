@@ -28,10 +28,10 @@ class Links(NamedTuple):
     atypical_previous: Floats
     atypical_current: Floats
 
-    def advance(self, level: Floats, period: int) -> Floats:
+    def advance(self, level: Floats, period: int, link: Floats) -> Floats:
         """Y_t = (Y_{t−1} − Σ_atypical y_{t−1}) R_t + Σ_atypical y_t."""
         aside = self.atypical_previous[period]
-        linked = np.maximum(level - aside, 0) * (self.link[period] - 1)
+        linked = np.maximum(level - aside, 0) * (link - 1)
         return np.asarray(level + linked + self.atypical_current[period] - aside)
 
     def atypical_effect(self, levels: Floats) -> Floats:

@@ -107,7 +107,8 @@ def _response_rates(panel: BusinessPanel) -> Floats:
 
 def _first_reports(panel: BusinessPanel, cluster: Ints) -> Ints:
     """For each cluster, the row of its largest report in its first period, preferring one with a weight above 1."""
-    order = np.lexsort((-panel.value, panel.weight == 1, panel.period, cluster))
+    rows = np.flatnonzero(np.diff(panel.unit, prepend=-1) | np.diff(cluster, prepend=-1))
+    order = rows[np.lexsort((-panel.value[rows], panel.weight[rows] == 1, panel.period[rows], cluster[rows]))]
     return np.asarray(order[np.diff(cluster[order], prepend=-1) != 0])
 
 

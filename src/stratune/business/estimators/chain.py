@@ -7,9 +7,9 @@ import numpy as np
 
 from stratune.business.allowances import with_allowances
 from stratune.business.estimators.protocol import Estimates, Estimator, Replicate, Tuning, Weighting, join_weightings
-from stratune.business.links import cell_links, link_residuals
+from stratune.business.links import cell_links, link_residuals, pooled_links
 from stratune.business.pairs import MatchedPairs
-from stratune.business.replicates import FayReplicates, ReplicateEstimates
+from stratune.business.replicates import FayReplicates, ReplicateEstimates, ReplicateSums
 from stratune.core.arrays import Bools, Floats
 from stratune.core.jobs import thread_map
 from stratune.core.progress import progress
@@ -35,11 +35,8 @@ class LinkRelative:
         return Replicate(factors, pairs.weight)
 
     def replicates(self, pairs: MatchedPairs, estimates: Estimates, fay: FayReplicates) -> ReplicateEstimates:
-        own = self.rerun(pairs, estimates, fay)
-        if self.unbiased:
-            return with_allowances(own, own, estimates)
-        design = LinkRelative("design-weights", tuning=self.tuning)
-        return with_allowances(own, design.rerun(pairs, design.estimate(pairs), fay), estimates)
+        design = design_replicates(pairs, fay)
+        return with_allowances(design if self.unbiased else self.rerun(pairs, estimates, fay), design, estimates)
 
     def rerun(self, pairs: MatchedPairs, estimates: Estimates, fay: FayReplicates) -> ReplicateEstimates:
         """Run the whole estimator again in each replicate."""
@@ -81,5 +78,21 @@ class LinkRelative:
         links = cell_links(pairs, weighting.weights, weighting.atypical, replicate.factors)
         level = np.tile(pairs.benchmark, (pairs.shape[0], 1))
         for period in range(1, len(level)):
-            level[period] = np.maximum(links.advance(level[period - 1], period) + pairs.births[period], 0)
+            level[period] = np.maximum(
+                links.advance(level[period - 1], period, links.link[period]) + pairs.births[period], 0
+            )
         return Estimates(level, None, links, weighting, None, pairs)
+
+
+def design_replicates(pairs: MatchedPairs, fay: FayReplicates) -> ReplicateEstimates:
+    """The design-weighted levels in every replicate. Links are ratios of sums, so one pass gives them all."""
+    links = cell_links(pairs, pairs.weight, pairs.atypical, np.ones(len(pairs.weight)))
+    levels = np.tile(pairs.benchmark, (1 + fay.size, pairs.shape[0], 1))
+    starts = np.searchsorted(pairs.period, np.arange(pairs.shape[0] + 1))
+    for period in range(1, pairs.shape[0]):
+        rows = slice(starts[period], starts[period + 1])
+        sums = ReplicateSums(fay, pairs.report[rows], pairs.weight[rows], pairs.cell[rows], pairs.shape[1])
+        weights = pairs.weight[rows] * ~pairs.atypical[rows]
+        link, _ = pooled_links(sums(weights * pairs.current[rows]), sums(weights * pairs.previous[rows]), pairs.layout)
+        levels[:, period] = np.maximum(links.advance(levels[:, period - 1], period, link) + pairs.births[period], 0)
+    return ReplicateEstimates(levels[0], levels[1:], fay.size, fay.freedom)
