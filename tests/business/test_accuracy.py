@@ -4,8 +4,8 @@ import stratune
 
 
 def test_the_composite_beats_the_guards_which_beat_the_baselines():
-    methods = ["design-weights", "robust", "loess", "composite"]
+    methods = ["design-weights", "robust", "loess", "composite-without-frame"]
     study = stratune.simulate(units=10_000, samples=6, coverage_samples=0, methods=methods, jobs=1)
     error = dict(study.methods.select("method", "change_error").rows())
-    assert error["composite"] < 0.98 * error["loess"]
+    assert error["composite-without-frame"] < 0.98 * error["loess"]
     assert error["loess"] < 0.9 * error["robust"] < 0.9 * error["design-weights"]

@@ -18,7 +18,8 @@ from stratune.business.replicates import GAMMA, ReplicateEstimates
 from stratune.core.arrays import Floats, Ints
 from stratune.core.sums import add_up, ratio
 
-SHARED_EVIDENCE = 2.0
+SHARED_EVIDENCE = 1.3
+"""Above 1, so that one cell's gap is never taken to be shared."""
 
 
 def with_allowances(

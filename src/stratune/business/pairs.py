@@ -3,11 +3,10 @@
 Periods count from the benchmark, which is 0. Tables of results have a row for each period and a column for each cell.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from stratune.business.panel import BusinessPanel, PanelNames
 from stratune.core.arrays import Bools, Floats, Ints
 
 STRETCH = 400_000
-_OF_PAIRS = ("report", "period", "cell", "group", "previous", "current", "weight", "fixed", "atypical")
+PAIR_COLUMNS = ("report", "period", "cell", "group", "previous", "current", "weight", "fixed", "atypical")
 
 
 @dataclass(frozen=True)
@@ -87,7 +86,7 @@ class MatchedPairs:
         """The pairs, a few whole periods at a time, so that working memory does not grow with the number of periods."""
         ends = np.searchsorted(self.period, self.period[STRETCH::STRETCH], side="right")
         for start, end in pairwise(np.unique([0, *ends, len(self.period)])):
-            chosen = {name: getattr(self, name)[start:end] for name in _OF_PAIRS}
+            chosen = {name: getattr(self, name)[start:end] for name in PAIR_COLUMNS}
             yield slice(start, end), self if end - start == len(self.period) else replace(self, **chosen)
 
     def sums(self, values: Floats | Bools, chosen: Ints | slice = slice(None)) -> Floats:
@@ -103,13 +102,15 @@ def match(
     *,
     births: Floats | None = None,
     keep_zeros: bool = False,
+    paired: bool = True,
 ) -> MatchedPairs:
     """Pair the reports of periods 0 to `len(past_links) - 1`. A pair has the later report's cell, group and weight.
 
     A fall to zero, or a rise from it, is a pair only with `keep_zeros` or where an override says how it counts.
+    Without `paired`, no pairs are made, for an estimator that makes its own.
     """
     overrides = panel.overrides
-    rows = np.flatnonzero(panel.follows() & (panel.period > 0) & (panel.period < len(past_links)))
+    rows = np.flatnonzero(paired and panel.follows() & (panel.period > 0) & (panel.period < len(past_links)))
     now, before = panel.value[rows] > 0, panel.value[rows - 1] > 0
     matched = now | before if keep_zeros else now & before
     if overrides:
@@ -138,9 +139,3 @@ def match(
         births=np.zeros_like(past_links) if births is None else births,
         counts_deaths=keep_zeros or births is not None,
     )
-
-
-def join_pairs(stretches: Sequence[MatchedPairs]) -> MatchedPairs:
-    """The pairs of successive periods, as one."""
-    joined: dict[str, Any] = {name: np.concatenate([getattr(each, name) for each in stretches]) for name in _OF_PAIRS}
-    return replace(stretches[0], **joined)

@@ -1,5 +1,6 @@
 """Fay's balanced half samples."""
 
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -173,7 +174,13 @@ class ReplicateSums:
         columns = np.bincount(self._places[units], values * self._swings[units], self._fay.size * self._cells)
         return np.vstack([full, full + self._fay.signs @ columns.reshape(-1, self._cells)])
 
-    def of_squares(self, squares: Floats, units: Ints) -> Floats:
+    def over(self, units: Ints) -> "ReplicateSums":
+        """The same sums, of a value of each of these units."""
+        narrowed = copy(self)
+        vars(narrowed).update({name: each[units] for name, each in vars(self).items() if isinstance(each, np.ndarray)})
+        return narrowed
+
+    def of_squares(self, squares: Floats, units: Ints | slice = slice(None)) -> Floats:
         """The sums of terms that a replicate multiplies by its factor squared, to first order."""
         linear = self(squares, units)
         return np.asarray(np.maximum(2 * linear - linear[0], linear[0] / 4))

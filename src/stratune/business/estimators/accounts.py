@@ -136,9 +136,9 @@ class UnitAccounts:
     def close(self, period: int, link: Floats, units: Ints, added: PairEffects) -> None:
         """End the period, given each cell's link and what the paired units did."""
         growth = link[self.cell]
-        growth[units] = added.pilot
+        growth[units], growth[self._starting] = added.pilot, 1.0
         for carried in (self.anchor, self.before, self.opened, self.credit, self._taken):
-            carried *= np.where(self._starting, 1.0, growth)
+            carried *= growth
         report, path, before = self.report[units], self.anchor[units], self.before[units]
         move = _distance(report, path)
         departs = (move > np.log(SHARP)) & ~self.fixed[units] & (report > 0)

@@ -23,6 +23,7 @@ class LinkRelative:
     tuning: Tuning = field(default_factory=Tuning, kw_only=True)
     unbiased: ClassVar[bool] = False
     sets_aside: ClassVar[bool] = False
+    pairs_itself: ClassVar[bool] = False
 
     @property
     def uses(self) -> tuple[str, ...]:

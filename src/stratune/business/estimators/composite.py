@@ -14,9 +14,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from stratune.business.estimators.account_chain import Lender
 from stratune.business.estimators.guarded import Guarded
 from stratune.business.estimators.protocol import Tuning
+from stratune.business.estimators.unobserved import Lender
 from stratune.business.pairs import MatchedPairs
 from stratune.core.arrays import Floats, Ints
 from stratune.core.sums import add_up, ratio

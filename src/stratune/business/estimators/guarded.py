@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from stratune.business.estimators.account_chain import AccountChain, Lender
+from stratune.business.estimators.account_chain import AccountChain
 from stratune.business.estimators.protocol import Estimates, Replicate, Weighting
 from stratune.business.estimators.smoothed import Smoothed
+from stratune.business.estimators.unobserved import Lender
 from stratune.business.extremes import capped, cutoffs, trimming
 from stratune.business.pairs import MatchedPairs
 from stratune.business.replicates import FayReplicates, ReplicateEstimates
@@ -40,6 +41,7 @@ class Guarded(Smoothed):
     """Smoothed weights under guards, with the bias that shows in sums given back."""
 
     sets_aside = True
+    pairs_itself = True
 
     @property
     def uses(self) -> tuple[str, ...]:
@@ -67,7 +69,6 @@ class Guarded(Smoothed):
     def replicates(self, pairs: MatchedPairs, estimates: Estimates, fay: FayReplicates) -> ReplicateEstimates:
         """The weights stay those of the full sample, so one more pass gives all the replicates."""
         assert estimates.screening
-        fay = fay._replace(response=np.broadcast_to(1.0, len(fay.column)))  # the accounts allow for silent units
         chain = AccountChain(pairs, estimates.screening, self.lender(pairs), reconcile=self.tuning.reconcile, fay=fay)
         return chain.replicate(estimates)
 

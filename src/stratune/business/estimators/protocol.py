@@ -95,6 +95,8 @@ class Estimator(Protocol):
     """Whether its standard errors need no allowance for bias."""
     sets_aside: ClassVar[bool]
     """Whether it adds some reports to the levels as they are, so that both must be in the same units."""
+    pairs_itself: ClassVar[bool]
+    """Whether it makes its own pairs from the panel, and so can be given none."""
 
     @property
     def name(self) -> str:

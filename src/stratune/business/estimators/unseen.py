@@ -9,9 +9,12 @@ from stratune.business.pairs import MatchedPairs
 from stratune.core.arrays import Floats, Ints
 from stratune.core.sums import ratio
 
-UNSAMPLED_CHANGE, UNSAMPLED_LEVEL = 0.5, 0.2
-"""The shares of the unsampled units' variance that the allowance for bias leaves out. Much of it passes in a level."""
-SILENT = 1.0
+UNSAMPLED = 0.15
+"""The share of the unsampled units' variance that the allowance for bias leaves out."""
+WIDEST = 2.5
+"""In a domain's variance, no move counts for more than this many standard deviations."""
+TURNOVER = 2.0
+"""The births that no sample sees are about as many as the closures."""
 
 
 class UnseenVariance:
@@ -30,15 +33,18 @@ class UnseenVariance:
         """Units move, open and close as those of their domain do. A silent unit's error shows when it reports again."""
         domain, size, silent, closed = pairs.layout.domain, accounts.represented, accounts.silent, accounts.closed
         spread, by_cell = size**VARIANCE_POWER, accounts.sums
-        moves = _per_size(residuals, pairs.previous**VARIANCE_POWER, domain[pairs.cell], domain)
-        # The silent units are given the link of the others, whose own error counts as well.
-        step = SILENT * silent * spread * (moves * ratio(by_cell(size), by_cell(size * ~silent), 1.0))[accounts.cell]
+        expected, sets = pairs.previous**VARIANCE_POWER, domain[pairs.cell]
+        widest = WIDEST * np.sqrt(_per_size(residuals, expected, sets, domain)[pairs.cell] * expected)
+        moves = _per_size(np.clip(residuals, -widest, widest), expected, sets, domain)
+        step = silent * spread * moves[accounts.cell]
         caught_up, self._drift = self._drift * ~silent, (self._drift + step) * silent
 
         others = (accounts.weight - 1) * ~closed
         unrepresented = np.maximum(unobserved - by_cell((accounts.weight - 1) * size), 0)
         unsampled = moves * (by_cell(others * spread) + unrepresented * ratio(by_cell(spread), by_cell(size), 0.0))
-        self._unsampled += unsampled
+        self._unsampled += (
+            unsampled * ratio(np.bincount(pairs.cell, pairs.previous, len(domain)), by_cell(size), 1.0) ** 2
+        )
 
         turned = (closed & self._was_open) | (~closed & self._was_closed)
         self._was_open, self._was_closed = accounts.seen & ~closed, accounts.seen & closed
@@ -47,8 +53,13 @@ class UnseenVariance:
             exposed * _per_size(size * which, spread, domain[accounts.cell], domain)
             for which in (closed != (accounts.opened > 0), turned)
         )
-        self.level[period] = by_cell(self._drift) + UNSAMPLED_LEVEL * self._unsampled + stock
-        self.change[period] = by_cell(step + caught_up) + UNSAMPLED_CHANGE * unsampled + flow
+        self.level[period] = by_cell(self._drift) + UNSAMPLED * self._unsampled + stock
+        self.change[period] = (
+            by_cell(step + caught_up)
+            + UNSAMPLED * unsampled
+            + TURNOVER * flow
+            + by_cell(turned * (accounts.weight - 1) * size**2)
+        )
 
 
 def _per_size(amounts: Floats, spread: Floats, sets: Ints, domain: Ints) -> Floats:
