@@ -11,6 +11,8 @@ from stratune.core.sums import ratio
 
 UNSAMPLED = 0.15
 """The share of the unsampled units' variance that the allowance for bias leaves out."""
+THIN = 6.0
+"""A cell with n pairs knows little of its own spread, and gets this over (1 + n)² of that variance as well."""
 WIDEST = 2.5
 """In a domain's variance, no move counts for more than this many standard deviations."""
 TURNOVER = 2.0
@@ -34,16 +36,21 @@ class UnseenVariance:
         domain, size, silent, closed = pairs.layout.domain, accounts.represented, accounts.silent, accounts.closed
         spread, by_cell = size**VARIANCE_POWER, accounts.sums
         expected, sets = pairs.previous**VARIANCE_POWER, domain[pairs.cell]
-        widest = WIDEST * np.sqrt(_per_size(residuals, expected, sets, domain)[pairs.cell] * expected)
+        with_tails = _per_size(residuals, expected, sets, domain)
+        widest = WIDEST * np.sqrt(with_tails[pairs.cell] * expected)
         moves = _per_size(np.clip(residuals, -widest, widest), expected, sets, domain)
         step = silent * spread * moves[accounts.cell]
         caught_up, self._drift = self._drift * ~silent, (self._drift + step) * silent
 
-        others = (accounts.weight - 1) * ~closed
-        unrepresented = np.maximum(unobserved - by_cell((accounts.weight - 1) * size), 0)
-        unsampled = moves * (by_cell(others * spread) + unrepresented * ratio(by_cell(spread), by_cell(size), 0.0))
+        others, counts = (accounts.weight - 1) * ~closed, np.bincount(pairs.cell, minlength=len(domain))
+        unrepresented = np.maximum(unobserved - by_cell(others * size), 0) * (
+            1 - ratio(by_cell(size * closed), by_cell(size), 0.0)
+        )
+        per_value = ratio(by_cell(spread), by_cell(size), _domain_ratio(by_cell(spread), by_cell(size), domain))
+        share = UNSAMPLED * moves + THIN * with_tails / (1 + counts) ** 2
+        unsampled = share * (by_cell(others * spread) + unrepresented * per_value)
         self._unsampled += (
-            unsampled * ratio(np.bincount(pairs.cell, pairs.previous, len(domain)), by_cell(size), 1.0) ** 2
+            unsampled * ratio(np.bincount(pairs.cell, pairs.previous, len(domain)), by_cell(size * ~closed), 1.0) ** 2
         )
 
         turned = (closed & self._was_open) | (~closed & self._was_closed)
@@ -53,12 +60,9 @@ class UnseenVariance:
             exposed * _per_size(size * which, spread, domain[accounts.cell], domain)
             for which in (closed != (accounts.opened > 0), turned)
         )
-        self.level[period] = by_cell(self._drift) + UNSAMPLED * self._unsampled + stock
+        self.level[period] = by_cell(self._drift) + self._unsampled + stock
         self.change[period] = (
-            by_cell(step + caught_up)
-            + UNSAMPLED * unsampled
-            + TURNOVER * flow
-            + by_cell(turned * (accounts.weight - 1) * size**2)
+            by_cell(step + caught_up) + unsampled + TURNOVER * flow + by_cell(turned * (accounts.weight - 1) * size**2)
         )
 
 
@@ -66,3 +70,7 @@ def _per_size(amounts: Floats, spread: Floats, sets: Ints, domain: Ints) -> Floa
     """For each cell, its domain's sum of squared amounts, with outliers capped, over its sum of size^1.5."""
     squares = np.bincount(sets, capped(np.abs(amounts), sets) ** 2, domain.max() + 1)
     return ratio(squares, np.bincount(sets, spread, domain.max() + 1), 0.0)[domain]
+
+
+def _domain_ratio(above: Floats, below: Floats, domain: Ints) -> Floats:
+    return ratio(np.bincount(domain, above), np.bincount(domain, below), 0.0)[domain]
