@@ -82,6 +82,13 @@ def test_centres_stand_only_above_the_columns_that_they_belong_to(towns):
     )
 
 
+def test_columns_may_have_the_names_of_the_pages_headings(towns):
+    table = towns.gather_every(20).select("code", PSU="people", variable="region", domain="y")
+    columns = {"id": "code", "size": "PSU", "by": "variable", "variables": "domain", "averaged": "domain"}
+    page = stratune.design(frame=table, n_strata=2, **columns).report_html()
+    assert "<th>PSU<th>stratum<th>PSU<" in page and "<th>variable<th>expected PSUs<th>domain<" in page
+
+
 def test_a_long_list_says_where_it_stops(visit, redesign):
     page = visit(redesign)
     page.fill("#search", "town")

@@ -71,6 +71,12 @@ def test_a_file_that_is_not_geojson_is_refused(text, tmp_path):
         read_outlines(tmp_path / "map.json", pl.Series(["a"]))
 
 
+def test_points_are_no_outlines():
+    table = SimpleNamespace(__geo_interface__=collection([shapely.Point(0, 0)], code=["a"]))
+    with pytest.raises(stratune.InputError, match="must be polygons"):
+        read_outlines(table, pl.Series(["a"]))
+
+
 def test_outlines_are_simplified_and_keep_their_holes_and_islands():
     ring, island = shapely.Point(0, 0).buffer(10, 5000) - shapely.box(-1, -1, 1, 1), shapely.box(20, 0, 22, 2)
     crossed = shapely.Polygon([(30, 0), (34, 4), (34, 0), (30, 2)])

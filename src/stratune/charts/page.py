@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache
+from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
 import polars as pl
@@ -28,6 +29,8 @@ class Listing(NamedTuple):
     anchor: str = ""
     worded: Sequence[str] = ()
     """Columns of text that hold figures, and are aligned as figures."""
+    headings: Mapping[str, str] = MappingProxyType({})
+    """For columns that are not headed by their names. Headings may repeat, and so never clash with a user's name."""
 
     @property
     def figure_columns(self) -> list[int]:

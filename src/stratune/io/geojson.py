@@ -37,8 +37,14 @@ def read_outlines(source: Any, ids: pl.Series) -> pl.DataFrame:
         raise InputError(f"Expected a GeoJSON FeatureCollection of polygons in {name} ({error!r:.100}).") from error
 
     codes = _codes(labels, ids)
-    parts, feature = shapely.get_parts(shapes, return_index=True)
-    wanted = (shapely.area(parts) > 0) & codes.is_not_null().to_numpy()[feature]
+    members, collection = shapely.get_parts(shapes, return_index=True)
+    parts, member = shapely.get_parts(members, return_index=True)
+    feature, solid = collection[member], shapely.area(parts) > 0
+    if not solid.any():
+        raise InputError(
+            f"Outlines must be polygons, and {name} has none. Put points in the frame, as latitude and longitude."
+        )
+    wanted = solid & codes.is_not_null().to_numpy()[feature]
     if not wanted.any():
         names = dict.fromkeys(key for label in labels for key, value in label.items() if value is not None)
         raise InputError(

@@ -5,7 +5,6 @@ import polars as pl
 from stratune.area.report.charts import DESIGNS, variance_chart
 from stratune.charts.page import Listing, Part, Section, Summary, Tables, percentages
 from stratune.charts.wording import counted
-from stratune.core.labels import unused_name
 
 MOST_ROWS = 300
 ESTIMATED = {"cv": "true", "replicate_cv": "by replicates", "closer_cv": "by closer replicates"}
@@ -51,14 +50,13 @@ def _domains(table: pl.DataFrame) -> list[Part]:
     """For each column of domains, a line for each domain with its variables side by side."""
     parts: list[Part] = []
     for (column,), rows in table.group_by("column", maintain_order=True):
-        variables = rows["variable"].unique(maintain_order=True).to_list()
-        keys = {"domain": unused_name(str(column), variables), "expected_psus": unused_name("expected PSUs", variables)}
+        headings = {"domain": str(column), "expected_psus": "expected PSUs"}
+        headings |= {f"cv {name}": name for name in rows["variable"].unique()}
         for name, figure in (("mean_cv", "mean"), ("cv", "total")):
-            wide = rows.select(pl.col(list(keys)).name.map(keys.__getitem__), "variable", percent=100 * pl.col(name))
-            wide = wide.pivot("variable", index=list(keys.values()), values="percent")
-            parts.append(
-                Listing(wide.head(MOST_ROWS), f"CV of the {figure} in each {column} (%){_cut(wide)}", decimals=2)
-            )
+            long = rows.select("domain", "expected_psus", key="cv " + pl.col("variable"), percent=100 * pl.col(name))
+            wide = long.pivot("key", index=["domain", "expected_psus"], values="percent")
+            caption = f"CV of the {figure} in each {column} (%){_cut(wide)}"
+            parts.append(Listing(wide.head(MOST_ROWS), caption, decimals=2, headings=headings))
     return parts
 
 

@@ -9,10 +9,9 @@ from stratune.area.report.precision import precision_section
 from stratune.area.report.turnover import SENTENCES, psu_status, turnover_section
 from stratune.charts import maps
 from stratune.charts.chart import BLUE, INK
-from stratune.charts.finding import link
-from stratune.charts.page import KeyFigure, KeyFigures, Listing, Section, Summary, Tables
+from stratune.charts.page import KeyFigure, KeyFigures, Section, Summary, Tables
 from stratune.charts.places import Places, locate
-from stratune.strata.report.members import Roster, members_section, roster_of
+from stratune.strata.report.members import Roster, members_section, psu_listing, roster_of
 from stratune.strata.report.sections import labels, map_sections, quality_sections, row_names
 
 UNNAMED = (
@@ -101,11 +100,11 @@ def _sample_section(tables: Tables, summary: Summary, located: Places, roster: R
     picture = maps.sample_map("The PSUs in the sample", "", located, marked, {"drawn": BLUE, "self-representing": INK})
     shown = ["status", "stratum", size, "probability", "weight", "variance_stratum", "within_rate", "workload"]
     table = psus[rows].select(name for name in shown if name in psus)
-    table.insert_column(0, roster.psus["label"].gather(rows).alias("PSU "))
+    listed = psu_listing(roster.psus["label"].gather(rows), table, "", rows)
     certain, share = summary["n_self_representing"], psus[size].gather(rows).sum() / psus[size].sum()
     figures = [
         KeyFigure("PSUs in the sample", f"{len(rows):,}", f"of {psus.height:,}, with {share:.0%} of the {size}"),
         KeyFigure("Drawn", f"{len(rows) - certain:,}", f"from {summary['n_units']:,} PSUs"),
         KeyFigure("Self-representing", f"{certain:,}", "in the sample with certainty"),
     ]
-    return Section("The sample", [KeyFigures(figures), picture, Listing(table, links=[link(row) for row in rows])])
+    return Section("The sample", [KeyFigures(figures), picture, listed])

@@ -5,9 +5,9 @@ import polars as pl
 from stratune.area.report.charts import overlap_chart
 from stratune.charts import maps
 from stratune.charts.chart import BLUE, COLOURS, RED
-from stratune.charts.finding import link
 from stratune.charts.page import KeyFigure, KeyFigures, Listing, Part, Section, Summary, Tables
 from stratune.charts.places import Places
+from stratune.strata.report.members import psu_listing
 from stratune.strata.report.sections import labels
 
 KINDS = {"kept": BLUE, "new": COLOURS[2], "dropped": RED}
@@ -49,17 +49,12 @@ def turnover_section(tables: Tables, summary: Summary, located: Places, names: p
     ]
     size = summary["columns"][summary["settings"]["size"]]
     if len(new := (psu_status(psus) == "new").arg_true()):
-        table = psus[new].select(names.gather(new).alias("PSU "), "stratum", size)
-        parts.append(Listing(table, "New PSUs", links=[link(row) for row in new]))
+        parts.append(psu_listing(names.gather(new), psus[new]["stratum", size], "New PSUs", new))
     if (dropped := earlier.filter(~pl.col("kept"))).height:
         rows = dropped["psu"].replace_strict(psus["psu"], range(psus.height), default=None, return_dtype=pl.Int64)
-        label = (
-            labels(dropped["psu"], dropped["name"])
-            if "name" in dropped
-            else names.gather(rows).fill_null(dropped["psu"])
-        )
-        table = dropped.select(label.alias("PSU"), earlier_stratum="stratum")
-        parts.append(Listing(table, "Dropped PSUs", links=[None if row is None else link(row) for row in rows]))
+        label = labels(dropped["psu"], dropped["name"]) if "name" in dropped else names.gather(rows)
+        strata = dropped.select(earlier_stratum="stratum")
+        parts.append(psu_listing(label.fill_null(dropped["psu"]), strata, "Dropped PSUs", rows))
     if "overlap" in tables:
         changes = Listing(pl.DataFrame([summary["psu_changes"]]), "All PSUs of the frame, against the earlier design")
         parts += [overlap_chart(summary), changes]

@@ -12,6 +12,7 @@ from stratune.charts.wording import counted
 
 MOST_ROWS = 25
 MOST_CHARTED = 6
+HEADINGS = dict.fromkeys(["level_interval", "change_interval"], "95% interval")
 
 
 def latest_figures(index: SeriesIndex, rows: pl.DataFrame, changes: pl.DataFrame | None) -> list[Part]:
@@ -69,11 +70,11 @@ def latest_listing(index: SeriesIndex, rows: pl.DataFrame, wanted: pl.Expr, capt
         absent = ("withheld" if row["withheld"] else "no estimate", "")
         level = absent if row["level"] is None else figure(row, "level", places)
         lines.append([name.removesuffix(" (total)"), *level, *figure(row, "change", places)])
-    headings = ["series", "level", "95% interval", "change", "95% interval "]
-    table = pl.DataFrame(lines, dict.fromkeys(headings, pl.String), orient="row")
+    names = ["series", "level", "level_interval", "change", "change_interval"]
+    table = pl.DataFrame(lines, dict.fromkeys(names, pl.String), orient="row")
     table = table.select(column for column in table if (column != "").any())
     title = f"{caption}, {summary['periods'][-1]}" + (f" ({summary['variables'][0]})" if one_variable else "")
-    return Listing(table, title, links=[index.link(row) for row in latest], worded=headings[1:])
+    return Listing(table, title, links=[index.link(row) for row in latest], worded=names[1:], headings=HEADINGS)
 
 
 def history(index: SeriesIndex, rows: pl.DataFrame, caption: str, count: int) -> list[Part]:
@@ -85,10 +86,10 @@ def history(index: SeriesIndex, rows: pl.DataFrame, caption: str, count: int) ->
     for name, heading in (("level", "level"), (change, "change")):
         worded = [figure(row, name, 2 if "percent" in name else places) for row in whole.iter_rows(named=True)]
         columns[heading] = [value for value, _ in worded]
-        columns["95% interval" + " " * (name != "level")] = [interval for _, interval in worded]
+        columns[f"{heading}_interval"] = [interval for _, interval in worded]
     if "response_percent" in whole:
         columns["response"] = ["" if rate is None else f"{rate:.1f}%" for rate in whole["response_percent"]]
     table = pl.DataFrame({name: texts for name, texts in columns.items() if any(texts)})
-    return [Listing(table, f"{caption} ({index.summary['variables'][0]})", worded=table.columns[1:])] * (
-        whole.height > 0
-    )
+    return [
+        Listing(table, f"{caption} ({index.summary['variables'][0]})", worded=table.columns[1:], headings=HEADINGS)
+    ] * (whole.height > 0)

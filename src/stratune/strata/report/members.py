@@ -78,6 +78,13 @@ def _described(roster: Roster, tables: Tables) -> pl.DataFrame:
     )
 
 
+def psu_listing(names: pl.Series, table: pl.DataFrame, caption: str, rows: pl.Series) -> Listing:
+    """A table led by the PSUs' names, each linked to its row of the roster, if it has one."""
+    led = table.select(names.alias(unused_name("PSU", table.columns)), pl.all())
+    links = [None if row is None else link(row) for row in rows]
+    return Listing(led, caption, links=links, headings={led.columns[0]: "PSU"})
+
+
 def members_section(roster: Roster, tables: Tables) -> Section:
     """A table for each stratum, as in the paper: its total and centre, and then its PSUs, the largest first."""
     strata, figures = _described(roster, tables), roster.figures

@@ -77,11 +77,9 @@ def tradeoff_sections(tables: Tables, summary: Summary, overview: pl.DataFrame) 
         parts.append(_objective_chart(solved, summary))
     parts.append(Listing(percentages(overview, "tolerance", "largest_deviation", "gap").rename(headings, strict=False)))
     if cvs := [name for name in table.columns if name.startswith("cv_")]:
-        cases = percentages(table.select(name for name in TITLES if name in table), "tolerance")
-        shown = table.select((100 * pl.col(name)).alias(name.removeprefix("cv_") + " ") for name in cvs[:MOST_CVS])
-        cut = f": the first {MOST_CVS} variables" if cvs[MOST_CVS:] else ""
-        parts.append(
-            Listing(cases.rename(headings, strict=False).hstack(shown), f"Between-PSU CV of each total (%){cut}")
-        )
+        shown = table.select(*(name for name in TITLES if name in table), pl.selectors.by_name(cvs[:MOST_CVS]) * 100)
+        caption = "Between-PSU CV of each total (%)" + (f": the first {MOST_CVS} variables" if cvs[MOST_CVS:] else "")
+        headings |= {name: name.removeprefix("cv_") for name in cvs}
+        parts.append(Listing(percentages(shown, "tolerance"), caption, headings=headings))
     yield Section("Each case", [*parts, *table["note"].drop_nulls()])
     yield Section("What was minimised", objective_topics(summary))

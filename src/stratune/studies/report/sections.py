@@ -14,7 +14,7 @@ from stratune.studies.report.scores import extreme_cells, paper_tables
 HEADINGS = {
     "rmse": "RMSE",
     "rmse_mc_error": "its Monte Carlo error",
-    "bias_mc_error": "its Monte Carlo error ",
+    "bias_mc_error": "its Monte Carlo error",
     "rmse_ratio": "RMSE ratio",
     "rmse_of_total": "RMSE of the total",
     "median_abs_revision_%": "median absolute revision (%)",
@@ -31,7 +31,7 @@ OVER_SAMPLES = [
 
 
 def _scores(table: pl.DataFrame, caption: str) -> Listing:
-    return Listing(percentages(table, "coverage", "level_coverage").rename(HEADINGS, strict=False), caption)
+    return Listing(percentages(table, "coverage", "level_coverage"), caption, headings=HEADINGS)
 
 
 def evaluation_sections(tables: Tables, summary: Summary, overview: pl.DataFrame) -> Iterator[Section]:
