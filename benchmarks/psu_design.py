@@ -1,4 +1,4 @@
-"""`design` on the US counties: its time, the paper's layout, overlap, and 20,000 draws against the formulas."""
+"""Independent strata on the US counties: the time, the paper's layout, overlap, and 20,000 draws against the formulas."""
 
 import numpy as np
 import polars as pl
@@ -22,6 +22,7 @@ SETTINGS = {
     "missing": "group-mean",
     "seed": 1,
 }
+INDEPENDENT = {"objective": "trace-w", "selection": "independent"}
 DIVISIONS = {"by": "division", "n_strata": 68}
 PAPER = {
     "by": "region,cbsa_type",
@@ -31,7 +32,7 @@ PAPER = {
 
 
 def run(data, draws=20_000, time_limit=None):
-    folder, common = data / "counties", SETTINGS | {"time_limit": time_limit}
+    folder, common = data / "counties", SETTINGS | INDEPENDENT | {"time_limit": time_limit}
     frame, adjacency = folder / "us_counties.csv", folder / "us_county_adjacency.csv"
     layouts = {
         "2019, by division": timed(stratune.design, frame=frame, **common, **DIVISIONS),
@@ -52,7 +53,7 @@ def run(data, draws=20_000, time_limit=None):
 
 def layout_table(layouts):
     header = [
-        "AreaDesign",
+        "Design",
         "PSUs",
         "Self-representing",
         "Strata",

@@ -62,13 +62,13 @@ class BalancedDraw(FreshDraw):
 
     def draw_with(self, probabilities: Floats, rng: np.random.Generator) -> Bools:
         from stratune.area.kernels.cycles import empty_forest
-        from stratune.area.kernels.flight import Walk, fly
+        from stratune.area.kernels.flight import DrawState, fly
 
         n_edges = len(self._ends)
         given = np.concatenate([probabilities, *(np.bincount(level, probabilities) % 1 for level in self._categories)])
         counts, selected = np.append(given, np.zeros(n_edges - len(given))), np.zeros(n_edges, dtype=np.bool_)
         spreads, undecided = np.zeros(n_edges), np.empty(n_edges, dtype=np.int64)
-        walk = Walk(self._halves, counts, self._centres.copy(), spreads, self._ridges, undecided, selected)
+        walk = DrawState(self._halves, counts, self._centres.copy(), spreads, self._ridges, undecided, selected)
         fly(walk, empty_forest(self._ends, self._centres.shape[1]), self._entering, rng)
         return selected[: len(probabilities)]
 

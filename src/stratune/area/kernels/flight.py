@@ -20,7 +20,7 @@ WINDOW = 80
 """Edges join the walk while it has fewer cycles than this. More would balance little better, and cost time."""
 
 
-class Walk(NamedTuple):
+class DrawState(NamedTuple):
     """The state of one draw. The edges are the PSUs, the categories' fractions, and clusters, each after its halves."""
 
     halves: Ints
@@ -38,7 +38,7 @@ class Walk(NamedTuple):
 
 
 @kernel
-def fly(walk: Walk, forest: Forest, entering: Ints, rng: np.random.Generator) -> None:
+def fly(walk: DrawState, forest: Forest, entering: Ints, rng: np.random.Generator) -> None:
     """Mark the selected edges. `entering` lists those that are part of no other, in the order in which they join."""
     counts, n_variables = walk.counts, walk.centres.shape[1]
     flows, weights, offsets = np.zeros(len(counts)), np.zeros(len(counts)), np.zeros(len(counts))
@@ -65,7 +65,7 @@ def fly(walk: Walk, forest: Forest, entering: Ints, rng: np.random.Generator) ->
 
 
 @kernel(_nrt=False)
-def add_up_clusters(walk: Walk) -> None:
+def add_up_clusters(walk: DrawState) -> None:
     """Give each cluster its count, centre and spread."""
     counts, centres, spreads = walk.counts, walk.centres, walk.spreads
     for edge in range(len(counts)):
@@ -82,7 +82,7 @@ def add_up_clusters(walk: Walk) -> None:
 
 
 @kernel(_nrt=False)
-def settle(walk: Walk, n_undecided: int) -> int:
+def settle(walk: DrawState, n_undecided: int) -> int:
     """Take out the decided edges, and count the rest. A cluster that is sure of a PSU gives way to its halves."""
     counts, undecided, place = walk.counts, walk.undecided, 0
     while place < n_undecided:
@@ -104,7 +104,7 @@ def settle(walk: Walk, n_undecided: int) -> int:
 
 
 @kernel(_nrt=False)
-def steer(walk: Walk, forest: Forest, weights: Floats, offsets: Floats, system: Floats, flows: Floats) -> None:
+def steer(walk: DrawState, forest: Forest, weights: Floats, offsets: Floats, system: Floats, flows: Floats) -> None:
     """Send a unit round the cycle that matters most, and round the others whatever best offsets its effect v.
 
     That is −w_j v_jᵀ (Σ w v vᵀ + ridge)⁻¹ v for cycle j, where w = x (1 − x) is small if its count x is nearly decided.
