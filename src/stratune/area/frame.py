@@ -10,7 +10,7 @@ from stratune.area.inputs.files import Inputs, frame_roles, read_borders, read_i
 from stratune.area.inputs.frame import CountyFrame
 from stratune.area.psus import Psus, form_psus
 from stratune.area.settings import DesignSettings
-from stratune.area.variables import Variables, measure, refuse_unnamed_count
+from stratune.area.variables import PsuVariables, measure, refuse_unnamed_count
 from stratune.core.arrays import Bools, Ints
 from stratune.core.errors import InputError
 from stratune.core.labels import encode
@@ -24,7 +24,7 @@ class PsuFrame:
     """Nothing here knows of an earlier sample."""
 
     psus: Psus
-    variables: Variables
+    variables: PsuVariables
     categorical: list[str]
     """The variables and columns to balance on that hold categories."""
     inputs: Inputs = field(default_factory=dict)

@@ -11,7 +11,7 @@ from stratune.area.psus import Psus
 from stratune.area.redesign import Selection
 from stratune.area.replicates import FAY
 from stratune.area.settings import DesignSettings
-from stratune.area.standard_errors import StandardErrors
+from stratune.area.standard_errors import VarianceEstimators
 from stratune.area.stratifying import PsuStrata
 from stratune.core.arrays import Ints
 from stratune.core.errors import listing
@@ -45,7 +45,7 @@ def design_outputs(frame: PsuFrame, strata: PsuStrata, selection: Selection, tri
     )
     members = psu_table.select("psu", "stratum", "selected")[psus.psu_of].with_columns(**selection.county_columns)
     precision = Precision(frame, design, trials, independent)
-    errors = StandardErrors(frame, strata, np.flatnonzero(selection.sample), trials, independent)
+    errors = VarianceEstimators(frame, strata, np.flatnonzero(selection.sample), trials, independent)
     tables = {
         "psus": psu_table,
         "sample": sample,
@@ -151,7 +151,7 @@ def _strata_table(strata: PsuStrata, sample: pl.DataFrame) -> pl.DataFrame:
     return table.rename({name: unused_name(name, table.columns) for name in added.columns}, strict=False).hstack(added)
 
 
-def _sample_warnings(sample: pl.DataFrame, errors: StandardErrors) -> list[str]:
+def _sample_warnings(sample: pl.DataFrame, errors: VarianceEstimators) -> list[str]:
     """What stands in the way of using the sample as it is."""
     warnings = []
     if "within_rate" in sample.columns and len(short := sample.filter(pl.col("within_rate") > 1)["psu"]):

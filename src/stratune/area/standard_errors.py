@@ -20,7 +20,7 @@ FREEDOM_PER_VARIABLE = 3
 
 
 @dataclass(frozen=True, eq=False)
-class StandardErrors:
+class VarianceEstimators:
     """The variance estimators of a design."""
 
     frame: PsuFrame

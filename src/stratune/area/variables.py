@@ -29,7 +29,7 @@ class Measured(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Variables:
+class PsuVariables:
     """The design variables, the others, and the numbers to balance on."""
 
     measured: dict[str, Measured]
@@ -51,7 +51,7 @@ class Variables:
         return np.hstack([one.county_totals for one in self.measured.values()])
 
 
-def measure(psus: Psus, names: list[str], categorical: list[str]) -> Variables:
+def measure(psus: Psus, names: list[str], categorical: list[str]) -> PsuVariables:
     """Sum or average each variable over the counties of each PSU. A category is its share of the PSU's size."""
     measured, warnings = {}, list[str]()
     for name in names:
@@ -61,7 +61,7 @@ def measure(psus: Psus, names: list[str], categorical: list[str]) -> Variables:
             measured[name] = _summed(psus, name)
         else:
             measured[name] = _averaged(psus, numeric(name, psus.frame.numbers(name, allow_missing=True)), warnings)
-    return Variables(measured, warnings)
+    return PsuVariables(measured, warnings)
 
 
 def _summed(psus: Psus, name: str) -> Measured:
