@@ -1,4 +1,4 @@
-"""Independent strata on the US counties: the time, the paper's layout, overlap, and 20,000 draws against the formulas."""
+"""Independent strata on the US counties: time, the paper's layout, overlap, and draws against the formulas."""
 
 import numpy as np
 import polars as pl

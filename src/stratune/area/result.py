@@ -156,7 +156,7 @@ class DesignResult(DrawnStrata):
             return ["The strata are dependent, so the CVs below, which assume otherwise, are approximate."]
         sentences = [f"The CVs rest on {summary['n_trials']:,} trial draws."]
         if (
-            "closer_cv" in variance
+            "closer_replicates" in self.tables
             and (others := variance.filter(~pl.col("design_variable"), pl.col("cv") > 1e-9)).height
         ):
             plain, closer = others.select((pl.col("replicate_cv", "closer_cv") / pl.col("cv")).median()).row(0)

@@ -125,8 +125,9 @@ class VarianceEstimators:
             ).sort("psu", "half"),
         }
         if self._balanced is not None:
-            shifts = collapsed.shifts(self._closer(collapsed, sample, signs))
-            tables["closer_replicates"] = _replicate_table(codes, weights * (1 + (1 - FAY) * shifts))
+            factors = 1 + (1 - FAY) * collapsed.shifts(self._closer(collapsed, sample, signs))
+            if factors.min() > 0:  # in a small sample the regression can hang on one pair
+                tables["closer_replicates"] = _replicate_table(codes, weights * factors)
         if self.independent and (self.strata.design.sample_counts > 1).any():
             tables["joint_probabilities"] = self._joint_table(codes)
         return tables

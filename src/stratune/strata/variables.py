@@ -63,7 +63,8 @@ def holds_words(read_numbers: Callable[[], Floats], read_codes: Callable[[], pl.
         read_numbers()
     except InputError:
         codes = read_codes().drop_nulls()
-        if codes.str.contains(NUMBER_LIKE).any() or not 0 < codes.n_unique() <= len(codes) / 2:
+        has_units = codes.str.contains(r"\d").any() and codes.n_unique() > len(codes) / 2
+        if codes.is_empty() or has_units or codes.str.contains(NUMBER_LIKE).any():
             raise
         return True
     return False

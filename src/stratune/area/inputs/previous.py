@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from stratune.area.psus import psu_codes, yes_or_no
+from stratune.area.resizing.result import load_design
 from stratune.area.result import DesignResult
 from stratune.area.saved import design_provenance, saved_sampler
 from stratune.area.selection import AreaDesign, IndependentDraw, Sampler
@@ -71,7 +72,7 @@ def read_previous(settings: DesignSettings, table: Table | None) -> Previous:
                 "selected=NAME."
             )
         return _from_table(table, columns, settings)
-    source = DesignResult.load(settings.previous)
+    source = load_design(settings.previous)
     settings.refuse_given(["previous_columns", "previous_independent"], "applies only when --previous is a table.")
     return _from_result(source, settings)
 
