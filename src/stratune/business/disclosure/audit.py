@@ -86,18 +86,33 @@ class _Unknowns:
         self.figures = np.flatnonzero(hidden)
         balance = sparse.csr_array((makeup - sparse.eye_array(len(hidden)))[:, self.figures])
         balance = balance[abs(balance).sum(axis=1) > 0]
-        self.programme = Programme(np.zeros(balance.shape[0]), np.zeros(balance.shape[0]), presolve="off")
-        self.programme.add_columns(np.ones(2 * len(self.figures)), sparse.hstack([balance, -balance]))
+        self.trial, self.search = (
+            Programme(np.zeros(balance.shape[0]), np.zeros(balance.shape[0]), presolve="off") for _ in range(2)
+        )
+        for programme in (self.trial, self.search):
+            programme.add_columns(np.ones(2 * len(self.figures)), sparse.hstack([balance, -balance]))
+
+    def rising(self, target: int, slack: Floats) -> _Alternative | None:
+        """A table in which the target is higher by 1, if the slack allows one. It can then also be lower by 1."""
+        own = self._bounded(self.trial, target, slack, 1.0, 1.0)
+        return None if (solution := self.trial.relaxed()) is None else self._table(solution.values, own)[1]
 
     def furthest(self, target: int, slack: Floats, enough: float) -> tuple[float, _Alternative]:
-        """How far the target can rise, up to `enough`. The slack is the same both ways, so it can fall as far."""
-        own, slack = self.figures == target, np.minimum(slack[self.figures], WIDEST)
-        upper = np.concatenate([np.where(own, np.minimum(slack, enough), slack), slack * ~own])
-        self.programme.change_bounds(np.arange(len(upper)), np.zeros(len(upper)), upper)
-        self.programme.change_costs(np.where(own, -PRIZE, 1.0))
-        if (solution := self.programme.relaxed()) is None:
+        """How far the target can rise, up to `enough`."""
+        own = self._bounded(self.search, target, slack, 0.0, min(slack[target], enough))
+        self.search.change_costs(np.where(own, -PRIZE, 1.0))
+        if (solution := self.search.relaxed()) is None:
             raise RunError("HiGHS could not finish the audit. Look for a value in the wrong unit.")
-        differences = np.abs(np.subtract(*solution.values.reshape(2, -1)))
+        return self._table(solution.values, own)
+
+    def _bounded(self, programme: Programme, target: int, slack: Floats, least: float, most: float) -> Bools:
+        own, others = self.figures == target, np.minimum(slack[self.figures], WIDEST) * (self.figures != target)
+        lower, upper = np.concatenate([own * least, own * 0.0]), np.concatenate([others + own * most, others])
+        programme.change_bounds(np.arange(len(upper)), lower, upper)
+        return np.asarray(own)
+
+    def _table(self, moves: Floats, own: Bools) -> tuple[float, _Alternative]:
+        differences = np.abs(np.subtract(*moves.reshape(2, -1)))
         rise, differs = float(differences[own][0]), differences > 1e-8
         return rise, _Alternative(self.figures[differs], differences[differs] / max(rise, 1e-8))
 
@@ -143,6 +158,8 @@ class _Attack:
         outside = self.firm >= 0
         outside[self._cells(figure)] = False
         owned = outside & (self.firm == self.figures.behind.largest_firm[self.period, figure])
+        if self._fitting(figure, np.where(outside, self.without_largest, self.level), doubt):
+            return []  # not even all the firms together can bound it
         slack = np.where(owned, self.without_largest, self.level)
         share, excused, table = self._bound(figure, slack, doubt)
         outcomes = [(share, excused)]
@@ -159,16 +176,24 @@ class _Attack:
         slack[self._cells(figure)] += doubt
         return [self._bound(figure, self.makeup @ slack, doubt)[:2]]
 
-    def _bound(self, figure: int, slack: Floats, doubt: float) -> tuple[float, bool, _Alternative]:
-        revision = self.figures.revision[self.period]
-        slack = np.minimum(slack, revision) / doubt
+    def _fitting(self, figure: int, slack: Floats, doubt: float) -> _Alternative | None:
+        """A table that leaves the full doubt. Those of earlier periods often still do."""
+        slack = np.minimum(slack, self.figures.revision[self.period]) / doubt
         for table in self.alternatives[figure]:
             if self.hidden[table.figures].all() and (slack[table.figures] >= table.differences).all():
-                return 1.0, False, table
+                return table
+        if slack[figure] >= 1 and (found := self.published.rising(figure, slack)):
+            self.alternatives[figure].append(found)
+            return found
+        return None
+
+    def _bound(self, figure: int, slack: Floats, doubt: float) -> tuple[float, bool, _Alternative]:
+        if table := self._fitting(figure, slack, doubt):
+            return 1.0, False, table
+        revision = self.figures.revision[self.period]
+        slack = np.minimum(slack, revision) / doubt
         share, table = self.published.furthest(figure, slack, 1.0)
-        if share >= NEARLY:
-            self.alternatives[figure].append(table)
-        elif np.isfinite(revision).any():
-            left = self.only_earlier.furthest(figure, slack, 2.0)[0]
-            return share, share >= left / 2 * NEARLY - 1e-5, table
-        return share, False, table
+        if share >= NEARLY or np.isinf(revision).all():
+            return share, False, table
+        left = self.only_earlier.furthest(figure, slack, 2.0)[0]
+        return share, share >= left / 2 * NEARLY - 1e-5, table

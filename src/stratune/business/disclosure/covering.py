@@ -11,11 +11,11 @@ from stratune.core.arrays import Bools, Floats
 from stratune.core.errors import RunError
 from stratune.core.programmes import Programme
 
-SMALL_TABLE = 64
-WORK = {True: 300_000, False: 1_500}
-"""The simplex iterations that a period's 0-1 programmes may take, in a table of up to that many figures and beyond."""
+LARGE_TABLE, SHORT_SUM = 3_000, 60
+WORK = {64: 300_000, LARGE_TABLE: 1_500, np.inf: 1}
+"""The simplex iterations that a period's 0-1 programmes may take, in a table of up to so many figures."""
 ROUND_WORK = 300
-REROUTING_WORK = 4_000_000
+REROUTING_WORK = 50_000
 """The covers that are tried again, times the number of figures."""
 NEARLY_FREE = 1e-5
 HIGHS_OPTIONS: dict[str, Any] = {
@@ -64,13 +64,14 @@ def cheapest(covers: Covers) -> bool:
     Return whether that led to a set that meets all needs and is proven the cheapest.
     """
     protection, withheld, tried = covers.protection, covers.given, covers.given
-    cuts, proven, work = list[Cut](), True, WORK[len(withheld) <= SMALL_TABLE]
+    cuts, proven, work = list[Cut](), True, next(work for size, work in WORK.items() if len(withheld) <= size)
     while True:
         shifts, unmet = Shifts(protection.relations, withheld, covers.wear), list[Cut]()
         for need in protection.needs:
             if need in covers.shifts and all(withheld[shift.figures].all() for shift in covers.shifts[need]):
                 continue
             covers.drop(need)
+            protection.try_against_all(need, withheld, protection.among(shifts))
             found, room = protection.check(need, withheld, protection.among(shifts))
             if room is None:
                 covers.meet(need, found)
@@ -118,8 +119,10 @@ def _least_cost(covers: Covers, cuts: list[Cut], tried: Bools) -> tuple[Bools, P
 
 def by_rerouting(covers: Covers) -> None:
     """Meet the remaining needs in turn, the greatest first. Then try to do without each cover, the dearest first."""
-    for need in _greatest_first({*covers.protection.needs} - {*covers.shifts}):
-        _route(covers, need, covers.costs)
+    unmet = _greatest_first({*covers.protection.needs} - {*covers.shifts})
+    nearby = _nearby(covers, unmet) if len(covers.costs) > LARGE_TABLE else None
+    for need in unmet:
+        _route(covers, need, covers.costs, nearby)
     chosen = np.flatnonzero(covers.withheld() & ~covers.given)
     for cover in chosen[np.argsort(-covers.costs[chosen], kind="stable")][: REROUTING_WORK // len(covers.costs)]:
         cost, dearer = covers.costs @ covers.withheld(), covers.costs.copy()
@@ -134,20 +137,34 @@ def by_rerouting(covers: Covers) -> None:
                 break
 
 
+def _nearby(covers: Covers, needs: list[Need]) -> Shifts:
+    """Programmes over the withheld figures and the short sums that hold the needs, which are far quicker to solve."""
+    sums = covers.protection.relations
+    terms = abs(sums.equations)
+    short = (terms.sum(axis=1) <= SHORT_SUM) & (terms[:, [need.figure for need in needs]].sum(axis=1) > 0)
+    return Shifts(sums, covers.withheld() | (short @ terms > 0), covers.costs)
+
+
 def _greatest_first(needs: set[Need]) -> list[Need]:
     return sorted(needs, key=lambda need: (-need.doubt, need))
 
 
-def _route(covers: Covers, need: Need, costs: Floats) -> None:
-    """Meet a need by linear programmes, in which a figure with too little room costs that much more."""
+def _route(covers: Covers, need: Need, costs: Floats, nearby: Shifts | None = None) -> None:
+    """Meet a need by linear programmes, in which a figure with too little room costs that much more.
+
+    In a large table, the search is among the `nearby` figures first, and for one shift that serves against every firm.
+    """
     withheld, protection = covers.withheld(), covers.protection
 
     def search(figure: int, room: Floats) -> Shift | None:
         prices = np.where(withheld, NEARLY_FREE * covers.wear, costs / np.clip(room, NEARLY_FREE, 1))
-        if shift := protection.whole_table.simplest(figure, room, prices):
+        shift = nearby and nearby.simplest(figure, room, prices)
+        if shift := shift or protection.whole_table.simplest(figure, room, prices):
             withheld[shift.figures] = True
         return shift
 
+    if nearby:
+        protection.try_against_all(need, withheld, search)
     shifts, room = protection.check(need, withheld, search)
     if room is not None:
         raise RunError("HiGHS found no way to protect a sensitive figure. Look for a value in the wrong unit.")

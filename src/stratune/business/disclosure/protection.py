@@ -17,7 +17,7 @@ from stratune.core.arrays import Bools, Floats, Ints
 from stratune.core.errors import RunError
 from stratune.core.programmes import Programme
 
-OUTSIDER = -1
+OUTSIDER, EVERY_FIRM = -1, -2
 TOLERANCE = 1e-6
 FAR = 1e3
 """No figure needs to move by more than this many times the doubt."""
@@ -115,7 +115,8 @@ class Protection:
         self._firm, self._report = behind.largest_firm[period].astype(np.int64), behind.largest_report[period]
         self._unknown_to_largest = np.maximum(level - self._report, 0)
         self._holdings: dict[int, list[int]] = {}
-        for figure in np.flatnonzero(relations.basic & (self._firm != OUTSIDER)).tolist():
+        self._is_held = relations.basic & (self._firm != OUTSIDER)
+        for figure in np.flatnonzero(self._is_held).tolist():
             self._holdings.setdefault(int(self._firm[figure]), []).append(figure)
         rest = (level - figures.level[period - 1]) * figures.listed[period - 1] - behind.largest_change[period]
         noise = np.hypot(behind.second_change[period], behind.other_changes[period])
@@ -151,6 +152,11 @@ class Protection:
                 attackers += sorted({*firms.tolist()} - {OUTSIDER, self._firm[need.figure]})
         return found, None
 
+    def try_against_all(self, need: Need, withheld: Bools, search: Search) -> None:
+        """Look for one shift that would hold even if all firms pooled their knowledge, which spares `check` a search."""
+        if not need.of_change:
+            self._shift(need.figure, self._room(need, EVERY_FIRM) / need.doubt, withheld, search)
+
     def _room(self, need: Need, attacker: int) -> Floats:
         """How far each figure can move for all the attacker knows. The firm that is being protected is no cover."""
         parts = self.relations.parts
@@ -160,7 +166,8 @@ class Protection:
         else:
             room = self._level.copy()
             held = [*self._holdings.get(attacker, ()), *self._holdings.get(self._firm[need.figure], ())]
-            room[held] = self._unknown_to_largest[held]
+            places = self._is_held if attacker == EVERY_FIRM else np.array(held, dtype=np.int64)
+            room[places] = self._unknown_to_largest[places]
             room[own] = self._level[own]
         return np.asarray(np.minimum(room, self._revision))
 
