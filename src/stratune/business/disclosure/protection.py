@@ -153,7 +153,7 @@ class Protection:
         return found, None
 
     def try_against_all(self, need: Need, withheld: Bools, search: Search) -> None:
-        """Look for one shift that would hold even if all firms pooled their knowledge, which spares `check` a search."""
+        """Look for a shift that would hold even if all firms pooled what they know. It spares `check` a search."""
         if not need.of_change:
             self._shift(need.figure, self._room(need, EVERY_FIRM) / need.doubt, withheld, search)
 
