@@ -158,3 +158,13 @@ def test_a_cell_column_may_be_called_status(survey, run, tmp_path):
     stratune.publish(result, out=tmp_path, format="xlsx")
     again = stratune.publish(result, previous=tmp_path)
     assert set(again.published.filter(status="suppressed")["status_input"]) == {"A", "B"}
+
+
+def test_what_a_report_withheld_since_the_last_release_stays_withheld(build, run):
+    sample, census = build({"A": (50, 10), "B": (50, 10)}, [("A", [4321, 4321, 300])], months=2)
+    january = run(sample.filter(pl.col("period") <= "2016-01"), census)
+    february = run(sample, census, previous=january)
+    later = census.filter(period="2016-02").with_columns(pl.col("jobs") * 1.2)
+    moved = stratune.rebenchmark(february, census=later, method="wedge")
+    assert "dominant_change" not in moved.flags["flag"]
+    assert statuses(stratune.publish(moved, previous=stratune.publish(january)), "A")[-1] == "suppressed"

@@ -158,7 +158,7 @@ def _route(covers: Covers, need: Need, costs: Floats, nearby: Shifts | None = No
 
     def search(figure: int, room: Floats) -> Shift | None:
         prices = np.where(withheld, NEARLY_FREE * covers.wear, costs / np.clip(room, NEARLY_FREE, 1))
-        shift = nearby and nearby.simplest(figure, room, prices)
+        shift = nearby.simplest(figure, room, prices) if nearby else None
         if shift := shift or protection.whole_table.simplest(figure, room, prices):
             withheld[shift.figures] = True
         return shift

@@ -43,7 +43,7 @@ def publish(settings: PublishSettings) -> PublishResult:
         loaded = PublishResult.load(settings.previous)
         previous = Release(loaded.tables, loaded.summary)
         _refuse_other_series(previous.summary, summary)
-        earlier = previous.earlier(summary["cell_columns"])
+        earlier = previous.earlier(summary["cell_columns"], earlier)
     decision = withhold(source.tables, summary, earlier)
     levels = public_levels(source.tables, decision)
     decimals = _decimals(settings, usual_decimals(levels, summary), previous, summary)

@@ -29,21 +29,27 @@ class Release(NamedTuple):
     tables: Mapping[str, pl.DataFrame]
     summary: Mapping[str, Any]
 
-    def earlier(self, columns: list[str]) -> pl.DataFrame:
+    def earlier(self, columns: list[str], reported: pl.DataFrame | None) -> pl.DataFrame:
         """What it and those before it showed, under the estimates' names of the cell columns.
 
-        The folder must not repeat a figure that was withdrawn, so such a one counts as known exactly.
+        The folder must not repeat a figure that was withdrawn, so such a one counts as known exactly. Of the
+        figures that it lacks, those that were withheld where they were `reported` since stay withheld.
         """
         published = self.tables["published"]
         keys = keys_of(published, self.summary)
         withdrawn = look_up(keys, keys_of(self.tables.get("withdrawn", published.clear()), self.summary)) >= 0
         within = 0.5 * 10.0 ** -_by_variable(keys, self.summary["decimals"])
-        return keys.rename(dict(zip(self.summary["cell_columns"], columns, strict=True))).with_columns(
+        keys = keys.rename(dict(zip(self.summary["cell_columns"], columns, strict=True)))
+        released = keys.with_columns(
             withheld=published["status"] == SUPPRESSED,
             shown_level=published["level"].cast(pl.Float64).set(pl.Series(withdrawn), 0.0),
             shown_within=np.where(withdrawn, np.inf, within),
             status_before=published["status"],
         )
+        if reported is None:
+            return released
+        since = reported.filter("withheld", look_up(reported[keys.columns], keys) < 0).with_columns(shown_level=None)
+        return pl.concat([since, released], how="diagonal_relaxed")
 
 
 def _by_variable(keys: pl.DataFrame, numbers: Mapping[str, int]) -> Floats:
