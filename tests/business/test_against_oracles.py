@@ -21,6 +21,7 @@ def test_links_and_standard_errors_agree_with_r_survey():
         cells="area",
         method="design-weights",
         stratum="size_class",
+        replicates=16,
     )
     for area, answer in R["answers"].items():
         series = result.totals if area == "all" else result.estimates.filter(area=area)

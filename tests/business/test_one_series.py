@@ -54,13 +54,20 @@ def test_a_new_sample_continues_the_series_with_its_history_and_errors(year, run
         assert_frame_equal(again.tables[name], result.tables[name])
 
 
+def test_a_run_keeps_the_number_of_replicates_of_the_one_before(year, run):
+    few = run(year["old"].filter(PERIOD <= "2016-02"), year["census"], replicates=8, **OPTIONS)
+    assert run(year["old"], year["census"], previous=few, **OPTIONS).replication["size"] == 8
+    with pytest.raises(stratune.InputError, match="previous run had replicates=8"):
+        run(year["old"], year["census"], previous=few, replicates=16, **OPTIONS)
+
+
 def test_a_wedge_is_drawn_in_every_replicate(year):
     def deviations(result):
         rows = result.replicate_deviations.filter(industry="Mining", area="01")
         return rows.select("^replicate_.*$").to_numpy()
 
     old, errors = deviations(year["august"]), year["moved"].estimates["level_se"]
-    assert errors[1] == pytest.approx(np.sqrt(((old[1] - old[3] / 3) ** 2).sum() * 4 / 16))
+    assert errors[1] == pytest.approx(np.sqrt(((old[1] - old[3] / 3) ** 2).sum() * 4 / 32))
     assert errors[3] == 0 < errors[4] < year["august"].estimates["level_se"][4]
 
 

@@ -131,7 +131,7 @@ def test_a_column_with_one_of_our_names_is_kept_apart(survey, run):
         ({"method": "robust", "reconcile": False}, "`reconcile` does not apply"),
         ({"knots": 10}, "`knots` does not apply"),
         ({"smoother": "spline"}, "`smoother` does not apply"),
-        ({"replicates": 32}, "only with `stratum`"),
+        ({"replicates": 64}, "only with `stratum`"),
         ({"method": "lowess"}, "Did you mean 'loess'"),
     ],
 )

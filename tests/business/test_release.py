@@ -42,6 +42,7 @@ def test_ratios_percent_changes_and_averages_agree_with_r_survey():
         cells="area",
         method="design-weights",
         stratum="stratum",
+        replicates=16,
     )
     tables = {**result.tables, "levels": pl.concat([result.estimates, result.totals], how="diagonal")}
     for answer in pl.DataFrame(R["answers"]).iter_rows(named=True):
@@ -129,7 +130,7 @@ def test_one_figure_has_one_error_and_bounds(make_survey, run):
     since_benchmark = result.changes.filter(total="cell", span=3, period="2016-03")["change_se"]
     assert since_benchmark.to_numpy() == pytest.approx(result.estimates.filter(period="2016-03")["level_se"].to_numpy())
     reach = result.totals.select((pl.col("level_upper") - pl.col("level")) / pl.col("level_se")).drop_nulls()
-    assert reach.to_numpy() == pytest.approx(2.13145, abs=1e-4)  # Student's t with 15 degrees of freedom
+    assert reach.to_numpy() == pytest.approx(2.03951, abs=1e-4)  # Student's t with 31 degrees of freedom
 
 
 def test_only_spans_and_whole_periods_that_the_series_covers_have_rows(make_survey, run):

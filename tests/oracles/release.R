@@ -23,7 +23,7 @@ write.csv(sample, files[1], row.names = FALSE)
 write.csv(census, files[2], row.names = FALSE)
 system2(commandArgs(TRUE)[1], c(
   "-m stratune estimate", files[1], "--census", files[2], "--id unit --value hours,pay --cells area",
-  "--method design-weights --stratum stratum --replicate-weights --no-report --out", files[3]
+  "--method design-weights --stratum stratum --replicates 16 --replicate-weights --no-report --out", files[3]
 ), stdout = FALSE)
 weights <- subset(read.csv(file.path(files[3], "replicates.csv")), variable == "hours" & period == periods[2])
 weights <- as.matrix(weights[match(units$unit, weights$unit), grep("^replicate_", names(weights))])

@@ -11,7 +11,7 @@ from stratune.business.pairs import MatchedPairs
 from stratune.business.panel import BusinessPanel
 from stratune.business.replicates import FayReplicates, split_halves
 from stratune.business.screening import screen
-from stratune.business.series import quotient
+from stratune.business.series import rescaled
 from stratune.business.survey import Survey
 from stratune.core.arrays import Bools, Floats
 from stratune.core.jobs import thread_map
@@ -93,7 +93,7 @@ class _Runner:
         above, below = (survey.matched(survey.reports(term, rows), leader) for term in (name, leader))
         ratios = _BenchmarkRatio(above, below.panel, screened=first.estimates.screening is not None)
         start = ratios.of(np.ones(len(ratios.rows)))
-        own = self.alone(replace(above, benchmark=above.benchmark * start), rows)
+        own = self.alone(replace(above, benchmark=above.benchmark * start + ratios.without_first), rows)
         stack = own.stack.copy()
         if own.fay:
             stack[1 : 1 + own.fay.size] *= ratio(ratios.replicated(own.fay, survey.panel), start, 1.0)[:, None]
@@ -102,8 +102,7 @@ class _Runner:
             return own._replace(stack=stack)
         if (key := rows.tobytes()) not in self._denominators:
             self._denominators[key] = self.alone(below, rows).stack
-        factor = quotient(first.stack, self._denominators[key])
-        return own._replace(stack=stack * np.where(np.isnan(factor), 1.0, factor))
+        return own._replace(stack=rescaled(stack, first.stack, self._denominators[key]))
 
 
 class _BenchmarkRatio:
@@ -114,6 +113,9 @@ class _BenchmarkRatio:
         self.rows = np.flatnonzero((below.period == 0) & ~np.isnan(y + x))
         self._weighted = [below.weight[self.rows] * values[self.rows] for values in (y, x)]
         self._cell, self._weight, self._layout = below.cell[self.rows], below.weight[self.rows], above.layout
+        weighted_y, weighted_x = (np.bincount(self._cell, each, above.shape[1]) for each in self._weighted)
+        self.without_first = weighted_y * (weighted_x == 0)
+        """No ratio can give the level of a cell whose units all have 0 of the first variable: this is its Σ w y."""
 
     def of(self, factors: Floats) -> Floats:
         """The ratios when each report counts so many times."""

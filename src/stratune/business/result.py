@@ -103,10 +103,12 @@ class EstimateResult(Result):
 
     def overview(self) -> pl.DataFrame:
         whole = self.totals.filter(total="all")
-        rows = whole.filter(period=self.periods[-1]) if "variable" in whole else whole.tail(13)
-        return rows.select(
-            name for name in ("variable", "period", "level", "change", "level_se", "change_se") if name in rows
-        )
+        figures = [name for name in ("level", "change", "level_se", "change_se") if name in whole]
+        if "variable" not in whole:
+            return whole.tail(13).select("period", *figures)
+        latest = whole.filter(period=self.periods[-1])  # each variable has its own units, and so its own decimals
+        texts = pl.DataFrame([worded(*row) for row in latest[figures].iter_rows()], figures, orient="row")
+        return latest["variable", "period"].hstack(texts.select(pl.all().str.pad_start(pl.all().str.len_chars().max())))
 
     def series_chart(self, *cell: object, variable: str | None = None) -> Chart:
         """Level and change with their 95% intervals, for the cell with these codes or, with none, the overall total."""

@@ -81,6 +81,15 @@ def quotient(above: Floats, below: Floats) -> Floats:
     return ratio(above, below * (below[0] > 0), full + ratio(above - full * below, below[0], np.nan))
 
 
+def rescaled(stack: Floats, above: Floats, below: Floats) -> Floats:
+    """stack × above / below, or the stack itself where `below` is 0.
+
+    Replicates get the first-order value, since a small denominator would throw them far off.
+    """
+    factor = ratio(above[0], below[0], 1.0)
+    return np.asarray(factor * stack + ratio(stack[0], below[0], 0.0) * (above - factor * below))
+
+
 def earlier(table: Floats, span: int) -> Floats:
     """A table or stack in which each period's row is the one from `span` periods before, or NaN."""
     shifted = np.full(table.shape, np.nan)

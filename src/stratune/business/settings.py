@@ -101,7 +101,7 @@ class EstimatorSettings(MethodSettings):
     smoother: Model = Field(default="loess", description="The smoother inside the composite.")
     reconcile: bool = Field(default=True, description="Remove the bias that shows in sums of guarded estimates.")
     keep_zeros: bool = Field(default=False, description="Keep units that fall to zero, or rise from it, in the link.")
-    replicates: int = Field(default=16, ge=4, le=1024, description="Replicates for standard errors: a power of two.")
+    replicates: int = Field(default=32, ge=4, le=1024, description="Replicates for standard errors: a power of two.")
 
     if TYPE_CHECKING:
 

@@ -35,6 +35,8 @@ class Survey:
     forecasts: Mapping[str, NetBirths] = field(default_factory=dict)
     """Of births, for a method that makes none of its own."""
     leaders: Mapping[str, FrameLeaders] = field(default_factory=dict)
+    paired: bool = True
+    """Whether the estimator needs its pairs made for it."""
 
     @property
     def periods(self) -> list[str]:
@@ -77,4 +79,12 @@ class Survey:
     def matched(self, reports: BusinessPanel, like: str, births: Floats | None = None) -> MatchedPairs:
         """Some reports, matched, with the benchmark and the seasons of a variable that the census has."""
         seasons = past_links(self.census[like], self.period_count - 1, self.panel.names.calendar.per_year)
-        return match(reports, self.layout, self.benchmark(like), seasons, births=births, keep_zeros=self.keep_zeros)
+        return match(
+            reports,
+            self.layout,
+            self.benchmark(like),
+            seasons,
+            births=births,
+            keep_zeros=self.keep_zeros,
+            paired=self.paired,
+        )

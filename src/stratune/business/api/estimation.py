@@ -51,6 +51,8 @@ def estimate(settings: EstimateSettings) -> EstimateResult:
     if settings.previous is not None:
         loaded = EstimateResult.load(settings.previous)
         previous = Saved(loaded.tables, loaded.summary)
+        if loaded.replication and "replicates" not in settings.model_fields_set:
+            settings = settings.model_copy(update={"replicates": loaded.replication["size"]})
         revising.check_settings(previous, settings.model_dump(mode="json"))
     draft = _draft(settings, estimator, previous)
     series, warnings = draft.series, draft.warnings

@@ -56,7 +56,7 @@ def read_run(
         notes.append(
             f"No row of --births falls in the estimated periods, {panel.names.calendar.span(first + 1, last)}."
         )
-    survey = replace(survey, births=_birth_grids(births, survey))
+    survey = replace(survey, births=_birth_grids(births, survey), paired=not estimator.pairs_itself)
     if frame:
         survey, of_frame = with_frame(survey, frame, model="frame" in estimator.uses, births=settings.forecast_births)
         inputs["frame"], notes = frame.source, notes + of_frame

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from stratune.business.series import SeriesLevels, earlier, quotient
+from stratune.business.series import SeriesLevels, earlier, rescaled
 from stratune.core.arrays import Floats
 from stratune.core.sums import ratio
 
@@ -28,8 +28,7 @@ def aligned(
         new[name] = carry_forward(old[name], links[name], revised)
     first = variables.estimated[0]
     final = variables.added_up({name: new.get(name, np.nan * stack) for name, stack in old.items()})
-    factor = quotient(final[first], old[first])
-    new |= {name: old[name] * np.where(np.isnan(factor), 1.0, factor) for name in old if name not in census}
+    new |= {name: rescaled(old[name], final[first], old[first]) for name in old if name not in census}
     for name in variables.inner_first:
         if name in census and (free := [leaf for leaf in variables.leaves(name) if leaf not in census]):
             rest = new[name] - sum(new[leaf] for leaf in variables.leaves(name) if leaf in census)

@@ -28,7 +28,8 @@ OF_UNITS = ("weights", "fits", "replicates", "review_units")
 def check_settings(previous: Saved, settings: Mapping[str, Any]) -> None:
     """Refuse settings under which the new periods would not continue the old."""
     before = previous.summary["survey"]
-    free = MAY_CHANGE_AT_A_BENCHMARK if previous.summary["command"] == "rebenchmark" else ()
+    free: tuple[str, ...] = MAY_CHANGE_AT_A_BENCHMARK if previous.summary["command"] == "rebenchmark" else ()
+    free += ("replicates",) * (previous.summary["replication"] is None)  # none were kept, so none must line up
     changed = [name for name in MUST_AGREE if name in before and name not in free and before[name] != settings[name]]
     if changed:
         had = listing(_as_typed(name, before[name]) for name in changed)
