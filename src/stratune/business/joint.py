@@ -76,15 +76,16 @@ class _Runner:
 
     def alone(self, pairs: MatchedPairs, rows: Bools) -> VariableEstimates:
         """A variable that has a benchmark. `rows` are those of the survey that its panel holds."""
-        estimates = self._estimator.estimate(pairs)
         fay = split_halves(pairs.panel, self._replicates) if self._replicates else None
-        if fay is None:
-            return VariableEstimates(pairs, estimates, None, estimates.level[None])
-        if shared := self._pairing:
+        if fay and (shared := self._pairing):
             place = self._place[rows]
             fay = shared._replace(column=shared.column[place], swing=shared.swing[place], response=fay.response)
-        replicated = self._estimator.replicates(pairs, estimates, fay).replicates
-        return VariableEstimates(pairs, estimates, fay, np.concatenate([estimates.level[None], replicated]))
+        estimates = self._estimator.estimate(pairs)
+        stack = estimates.level[None]
+        if fay:
+            stack = np.concatenate([stack, self._estimator.replicates(pairs, estimates, fay).replicates])
+        lighter = estimates._replace(weighting=estimates.weighting._replace(say=None, full_say=None))
+        return VariableEstimates(pairs, lighter, fay, stack)
 
     def through_ratio(self, name: str, first: VariableEstimates) -> VariableEstimates:
         """Y_t = X_t r_0 (Ŷ_t / Ŷ_0) / (X̂_t / X̂_0), with r_0 and both chains from the units that report both."""

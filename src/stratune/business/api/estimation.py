@@ -101,6 +101,7 @@ def _draft(settings: EstimateSettings, estimator: Estimator, previous: Saved | N
         closings = previous.tables.get("closings") if previous else None
         threshold, length = settings.review_threshold, settings.review_length
         reviewing, findings = review_run(run, estimator, rivals, threshold, length, closings)
+    headline = _headline(run, settings, previous)
     with progress("Tabulating"):
         tables = series_tables(run, findings, settings.rules) | reviewing
         tables["reports"] = saved.reports_table(survey.panel, survey.variables, survey.periods)
@@ -108,7 +109,6 @@ def _draft(settings: EstimateSettings, estimator: Estimator, previous: Saved | N
         if run.series.replication:
             tables["replicate_deviations"] = saved.deviations_table(run.series)
 
-    headline = _headline(run, settings, previous)
     headline["open_periods"] = [period for period in survey.periods[1:] if period not in closed]
     headline["findings"] = counts = Counter[str]()
     for flags in findings.values():
@@ -194,5 +194,5 @@ def _headline(run: Run, settings: EstimateSettings, previous: Saved | None) -> d
         "replication": series.replication and series.replication._asdict(),
         "births_source": survey.births_source,
         "cell_count": names.cells.height,
-        "unit_count": np.count_nonzero(np.bincount(survey.panel.unit, any_reported(survey.panel.values))),
+        "unit_count": pl.Series(survey.panel.unit).filter(any_reported(survey.panel.values)).n_unique(),
     }

@@ -45,7 +45,7 @@ def annotate(run: VariableEstimates, layout: SeriesLayout, flags: Flags, births:
     if not np.array_equal(shift := level - estimates.level, 0 * level, equal_nan=True):
         terms["balancing"] = shift - earlier(shift, 1) * link
     counted = np.where(np.isfinite(level), 1.0, np.nan)
-    matched = estimates.pairs.sums(np.ones(len(estimates.pairs.slot)))
+    matched = sum(stretch.sums(np.ones(len(stretch.slot))) for _, stretch in estimates.pairs.stretches())
     units = np.nan_to_num(layout.with_totals(matched * counted))
     units[:, : level.shape[1]] = matched
     return Annotations(units, flags, link, {name: layout.with_totals(table * counted) for name, table in terms.items()})

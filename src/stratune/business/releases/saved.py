@@ -82,14 +82,14 @@ def published_figures(tables: Tables, variable: str, labels: pl.DataFrame, perio
 
 def reports_table(panel: BusinessPanel, variables: Variables, periods: list[str]) -> pl.DataFrame:
     """A row for each unit of the sample, with its latest weight and its reports, to tell later what is new."""
-    weighed = np.flatnonzero(~np.isnan(panel.weight))
-    last = weighed[np.diff(panel.unit[weighed], append=-1) != 0]
-    tables = {}
+    units, tables = panel.names.units, {}
     for name, values in panel.values.items():
-        wide = np.full((len(periods), panel.names.units.height), np.nan)
-        wide[panel.period, panel.unit] = values
-        reports = dict(zip(periods, wide[:, panel.unit[last]], strict=True))
-        tables[name] = beside(panel.names.units[panel.unit[last]], {"design_weight": panel.weight[last], **reports})
+        weight, reports = np.full(units.height, np.nan), {}
+        for period, label in enumerate(periods):
+            rows = np.flatnonzero((panel.period == period) & ~np.isnan(panel.weight))
+            reports[label] = np.full(units.height, np.nan)
+            weight[panel.unit[rows]], reports[label][panel.unit[rows]] = panel.weight[rows], values[rows]
+        tables[name] = beside(units, {"design_weight": weight, **reports}).drop_nulls("design_weight")
     return by_variable(tables, variables)
 
 
