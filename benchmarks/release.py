@@ -12,17 +12,21 @@ JOB_VARIABLES = {"value": "employment,year_before", "ratios": "growth=employment
 YEARS = (2016, 2017, 2018, 2019)
 
 
-def run(data, samples=8):
-    wells = [release_samples.wells(data, year) for year in YEARS]
+def run(data, samples=4):
+    every_well = [release_samples.wells(data, year) for year in YEARS]
+    wells = [each._replace(rows=each.rows.filter((pl.col("size").first() > 0).over("unit"))) for each in every_well]
+    frame = release_samples.well_records(data)
     coverage = [
-        *coverage_rows("wells", wells, WELL_VARIABLES, samples),
-        *coverage_rows("wells, gas not in the census", wells, {"value": "liquids,gas"}, samples, lacking="gas"),
+        *coverage_rows("wells that produce at the benchmark", wells, WELL_VARIABLES, samples),
+        *coverage_rows("the same, oil not in the census", wells, {"value": "liquids,oil"}, samples, lacking="oil"),
+        *coverage_rows("all wells, new ones too", every_well, WELL_VARIABLES, samples),
+        *coverage_rows("the same, with a frame", every_well, WELL_VARIABLES, samples, frame=frame),
         *coverage_rows("employment", [release_samples.employment(data)], JOB_VARIABLES, samples // 2),
     ]
     return "\n\n".join(
         [
             f"Coverage of 95% intervals under the default, over {samples} samples of each of {len(YEARS)} years of the "
-            f"wells and {samples // 2} of employment, against the whole population:",
+            f"wells and {samples // 2} of employment, against the true sums:",
             markdown_table(["Data", "Figure", "Cells", "Totals"], coverage),
             "RMSE when oil, water and liquids are made to add up, over the RMSE of each alone:",
             markdown_table(
@@ -66,13 +70,21 @@ def true_figures(population, options):
     return quoted(stratune.rebenchmark(estimated, census=census, method="replace"))
 
 
-def coverage_rows(name, populations, options, samples, lacking=None):
+def drawn(population, seed, frame):
+    """With a frame, only the units that it has at the benchmark can be drawn."""
+    sample = population.sample(seed)
+    return sample if frame is None else sample.join(frame.filter(period=sample["period"].min()), "unit", "semi")
+
+
+def coverage_rows(name, populations, options, samples, lacking=None, frame=None):
     found = []
     for population in populations:
         truth = true_figures(population, options).select("key", "kind", truth="value")
         census = population.census([each for each in options["value"].split(",") if each != lacking])
         for seed in range(samples):
-            result = population.estimate(population.sample(seed), census, stratum="stratum", **options)
+            result = population.estimate(
+                drawn(population, seed, frame), census, frame=frame, stratum="stratum", **options
+            )
             rows = quoted(result).join(truth, ["key", "kind"]).drop_nulls(["truth", "lower"])
             found.append(rows.filter(variable=lacking) if lacking else rows)
     slack = 1e-9 * pl.col("truth").abs()

@@ -33,10 +33,13 @@ class Population(NamedTuple):
         )
 
 
+def well_records(data):
+    return pl.read_parquet(data / "wells" / "population.parquet").rename(WELLS)
+
+
 def wells(data, year):
     """The wells with a row in the year from the December before. An absent row is zero."""
-    rows = pl.read_parquet(data / "wells" / "population.parquet").rename(WELLS)
-    rows = rows.filter(pl.col("period").is_between(pl.lit(f"{year - 1}-12"), pl.lit(f"{year}-12")))
+    rows = well_records(data).filter(pl.col("period").is_between(pl.lit(f"{year - 1}-12"), pl.lit(f"{year}-12")))
     units = rows.sort("period").group_by("unit").agg(pl.col("region", "category").first())
     every = units.join(rows.select("period").unique(), how="cross")
     rows = every.join(rows.select("unit", "period", *WELLS.values()), ["unit", "period"], "left").fill_null(0)

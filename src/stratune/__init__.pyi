@@ -626,7 +626,7 @@ def estimate(
     min_units: int = 3, p_percent: float = 10, show_units: bool = False, period: str = 'period',
     fit_by: Several[str] = (), benchmark_period: str | int | date | None = None,
     smoother: Literal['loess', 'spline', 'bayes'] = 'loess', reconcile: bool = True, keep_zeros: bool = False,
-    replicates: int = 16, span: Several[float] | str = (0.0, 0.8), span_search: Literal['golden', 'global'] = 'golden',
+    replicates: int = 32, span: Several[float] | str = (0.0, 0.8), span_search: Literal['golden', 'global'] = 'golden',
     loess_degree: int = 1, loess_direct: bool = False, penalty: Several[float] | str = (0.0, 1000.0), knots: int = 100,
     spline_degree: int = 3, difference_order: int = 3, prior_weight: Several[float] | str = (1.0, 100.0),
     prior_tau: Several[float] | str = (0.1, 1.0), prior_mu: Several[float] | str = (0.0, 0.001),
@@ -675,7 +675,7 @@ def estimate(
         smoother: The smoother inside the composite. Choices: loess, spline, bayes. Default: loess.
         reconcile: Remove the bias that shows in sums of guarded estimates.
         keep_zeros: Keep units that fall to zero, or rise from it, in the link.
-        replicates: Replicates for standard errors: a power of two. Default: 16.
+        replicates: Replicates for standard errors: a power of two. Default: 32.
         span: LOESS: the span, or the range in which AICC chooses it. Default: 0.0,0.8.
         span_search: LOESS: seek a local minimum of AICC as SAS does, or try every span. Choices: golden, global. Default: golden.
         loess_degree: LOESS: degree of the local fits. Default: 1.
@@ -886,7 +886,7 @@ def evaluate(
     stratum: Several[str] = (), cluster: str | None = None, min_units: int = 3, p_percent: float = 10,
     show_units: bool = False, period: str = 'period', fit_by: Several[str] = (),
     benchmark_period: str | int | date | None = None, smoother: Literal['loess', 'spline', 'bayes'] = 'loess',
-    reconcile: bool = True, keep_zeros: bool = False, replicates: int = 16, span: Several[float] | str = (0.0, 0.8),
+    reconcile: bool = True, keep_zeros: bool = False, replicates: int = 32, span: Several[float] | str = (0.0, 0.8),
     span_search: Literal['golden', 'global'] = 'golden', loess_degree: int = 1, loess_direct: bool = False,
     penalty: Several[float] | str = (0.0, 1000.0), knots: int = 100, spline_degree: int = 3, difference_order: int = 3,
     prior_weight: Several[float] | str = (1.0, 100.0), prior_tau: Several[float] | str = (0.1, 1.0),
@@ -925,7 +925,7 @@ def evaluate(
         smoother: The smoother inside the composite. Choices: loess, spline, bayes. Default: loess.
         reconcile: Remove the bias that shows in sums of guarded estimates.
         keep_zeros: Keep units that fall to zero, or rise from it, in the link.
-        replicates: Replicates for standard errors: a power of two. Default: 16.
+        replicates: Replicates for standard errors: a power of two. Default: 32.
         span: LOESS: the span, or the range in which AICC chooses it. Default: 0.0,0.8.
         span_search: LOESS: seek a local minimum of AICC as SAS does, or try every span. Choices: golden, global. Default: golden.
         loess_degree: LOESS: degree of the local fits. Default: 1.
@@ -982,7 +982,7 @@ def simulate(
     n: int | None = None, fraction: float | None = None, min_per_group: int = 0, min_per_stratum: int = 2,
     max_per_stratum: int | None = None, max_weight: float | None = None, period: str = 'period',
     fit_by: Several[str] = (), smoother: Literal['loess', 'spline', 'bayes'] = 'loess', reconcile: bool = True,
-    keep_zeros: bool = False, replicates: int = 16, span: Several[float] | str = (0.0, 0.8),
+    keep_zeros: bool = False, replicates: int = 32, span: Several[float] | str = (0.0, 0.8),
     span_search: Literal['golden', 'global'] = 'golden', loess_degree: int = 1, loess_direct: bool = False,
     penalty: Several[float] | str = (0.0, 1000.0), knots: int = 100, spline_degree: int = 3, difference_order: int = 3,
     prior_weight: Several[float] | str = (1.0, 100.0), prior_tau: Several[float] | str = (0.1, 1.0),
@@ -1038,7 +1038,7 @@ def simulate(
         smoother: The smoother inside the composite. Choices: loess, spline, bayes. Default: loess.
         reconcile: Remove the bias that shows in sums of guarded estimates.
         keep_zeros: Keep units that fall to zero, or rise from it, in the link.
-        replicates: Replicates for standard errors: a power of two. Default: 16.
+        replicates: Replicates for standard errors: a power of two. Default: 32.
         span: LOESS: the span, or the range in which AICC chooses it. Default: 0.0,0.8.
         span_search: LOESS: seek a local minimum of AICC as SAS does, or try every span. Choices: golden, global. Default: golden.
         loess_degree: LOESS: degree of the local fits. Default: 1.

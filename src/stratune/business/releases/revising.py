@@ -135,7 +135,7 @@ def unrevised_warnings(unrevised: pl.DataFrame, series: SeriesLevels, closed: li
     worst = cells.row(0, named=True)
     name = cell_name(worst[column] for column in series.layout.cells.columns)
     return [
-        f"Periods up to {closed[-1]} are closed and stay as published, but with today's reports, overrides and births "
+        f"Periods up to {closed[-1]} are closed and stay as published, but with today's sample, overrides and births "
         f"{cells.height:,} of their cells' levels would differ. The most is {worst.get('variable', 'the level')} "
         f"in {name} in {worst['period']}: {figure(worst['level'])} for {figure(worst['published_level'])}. "
         "The table unrevised lists them, and a larger --revise opens more periods."
