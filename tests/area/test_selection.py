@@ -1,5 +1,8 @@
 """The ways of drawing, and their tables, as a user meets them."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 import pytest
@@ -246,3 +249,24 @@ def test_a_count_is_stratified_as_its_rate_and_the_workload_is_one():
     assert counted.variance.row(0)[2:] == pytest.approx(rate.variance.row(0)[2:])
     assert counted.variance["total"][0] == TOWNS["homes"].sum()
     assert design(other_variables="homes", averaged="homes").variance["total"][1] == TOWNS["homes"] @ TOWNS["people"]
+
+
+def test_each_group_may_have_a_total_of_its_own():
+    totals = dict.fromkeys("BCDEFGH", 2) | {"A": 12}
+    result = design(n_strata=None, total_psus=totals, selection="independent")
+    assert dict(result.sample["region"].value_counts().iter_rows()) == totals
+    with pytest.raises(InputError, match="In group A"):
+        design(n_strata=None, total_psus=totals | {"A": 13})
+
+
+def test_the_stratum_that_the_manual_works_through():
+    page = (Path(__file__).parents[2] / "docs" / "methods" / "design.md").read_text(encoding="utf-8")
+    rows = [line.replace(",", "").split("|")[1:-1] for line in re.findall(r"^\| [A-D] \|.*", page, re.MULTILINE)]
+    people, income, *stated = np.array([row[1:] for row in rows], dtype=float).T
+    frame = {"id": list("ABCD"), "people": people, "income": income}
+    result = design(frame=frame, other_variables=None, by=None, n_strata=1, sampling_rate=0.01, selection="independent")
+    found = result.psus.select("probability", "weight", "within_rate", z=pl.col("weight") * people * income)
+    np.testing.assert_allclose(found.to_numpy().T, stated, rtol=2e-3)
+    total, variance, cv = result.variance.select("total", "variance", "cv").row(0)
+    assert all(f"**{figure}**" in page for figure in (f"{total:,.0f}", f"{variance:,.0f}", f"{cv:.1%}"))
+    assert result.psus["workload"].to_list() == pytest.approx([100] * 4)

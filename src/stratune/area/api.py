@@ -39,7 +39,8 @@ def design(settings: DesignSettings) -> DesignResult:
         inputs["previous"] = crosswalk.previous.source
     n_strata = settings.n_strata or sum((settings.strata_per_group or {}).values())
     n_certain = int(frame.psus.self_representing.sum())
-    _check_draws(settings, settings.total_psus or n_certain + n_strata * settings.psus_per_stratum)
+    total = sum(settings.total_psus.values()) if isinstance(settings.total_psus, dict) else settings.total_psus
+    _check_draws(settings, total or n_certain + n_strata * settings.psus_per_stratum)
 
     strata = form_strata(frame, None if crosswalk is None else crosswalk.ties(settings.keep_strata))
     _check_draws(settings, int(strata.design.sample_counts.sum()))

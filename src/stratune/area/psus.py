@@ -19,6 +19,7 @@ from stratune.core.arrays import Bools, Floats, Ints
 from stratune.core.errors import InputError, listing, option, suggestion
 from stratune.core.labels import encode
 from stratune.core.matching import find_codes
+from stratune.core.sums import members_of
 from stratune.strata.problem import totals
 
 YES, NO = ["1", "1.0", "true", "t", "yes", "y", "x"], ["0", "0.0", "false", "f", "no", "n"]
@@ -101,7 +102,16 @@ class Psus:
         if settings.total_psus is None:
             return self.stated_certain
         step = settings.psus_per_stratum * (2 if settings.allocation == "even" else 1)
-        return certain_in_groups(self.sizes, self.group, settings.total_psus, self.stated_certain, step)
+        if not isinstance(settings.total_psus, Mapping):
+            return certain_in_groups(self.sizes, self.group, settings.total_psus, self.stated_certain, step)
+        counts, certain = self.by_group(settings.total_psus, "total_psus"), self.stated_certain.copy()
+        for name, own in zip(self.group_labels, members_of(self.group), strict=True):
+            n = int(counts[own[0]])
+            try:
+                certain[own] = n == len(own) or certain_in_groups(self.sizes[own], 0 * own, n, certain[own], step)
+            except InputError as error:
+                raise InputError(f"In group {name}, {error}") from None
+        return certain
 
     @cached_property
     def stated_certain(self) -> Bools:

@@ -94,8 +94,10 @@ class DesignSettings(MapSettings, ExistingStrata):
     self_representing_psus: Several[str] = Field(
         default=(), description="Further PSUs to select with certainty: codes, names, or a column of yes and no."
     )
-    total_psus: Count | None = Field(
-        default=None, description="In place of --n-strata, the PSUs in the whole sample. The largest become certain."
+    total_psus: ByGroup[Count] | None = Field(
+        default=None,
+        description="In place of --n-strata, the PSUs in the sample, or each group's as 'West=9;East=12'. The largest "
+        "become certain.",
     )
     psus_per_stratum: int = Field(default=1, ge=1, le=100, description="PSUs to draw from each stratum.")
     objective: Objective = Field(default="between-psu", description="What the strata minimise.")

@@ -83,7 +83,14 @@ def _with_counts(frame: PsuFrame, units: Units) -> DesignSettings:
     """The settings, with a total or stratum sizes turned into numbers of strata. Numbers set by hand prevail."""
     settings = frame.settings
     changes: dict[str, object] = {"min_count": max(settings.min_count, settings.psus_per_stratum)}
-    if settings.total_psus is not None:
+    if isinstance(settings.total_psus, dict):
+        psus = frame.psus
+        totals = psus.for_groups(settings.total_psus, "total_psus", list(psus.group_labels))
+        drawn = np.array(list(totals.values())) - np.bincount(psus.group, psus.self_representing)
+        changes["strata_per_group"] = {
+            name: int(n) // settings.psus_per_stratum for name, n in zip(totals, drawn, strict=True) if n
+        }
+    elif settings.total_psus is not None:
         n_drawn = settings.total_psus - int(frame.psus.self_representing.sum())
         changes["n_strata"] = n_drawn // settings.psus_per_stratum
     if settings.stratum_size is not None:

@@ -54,7 +54,7 @@ def _certain(summary: Summary) -> str:
         return "There are none."
     reasons = {
         f"those of size {settings['self_representing'] or 0:,.12g} or more": settings["self_representing"],
-        f"those too large for a stratum in a sample of {settings.get('total_psus')}": settings.get("total_psus"),
+        f"those too large for a stratum in a sample of {summary['n_selected']:,}": settings.get("total_psus"),
         "those that were named as certain": settings["self_representing_psus"],
     }
     which = enumerated([reason for reason, given in reasons.items() if given])
