@@ -20,7 +20,7 @@ LARGE = {
 }
 
 
-def run(data, small=60, hierarchies=300, periods=13):
+def run(data, small=60, hierarchies=200, periods=13):
     excess = np.array([excess_cost(seed) for seed in range(small)])
     counts = sum(map(over_releases, range(hierarchies)), Counter())
     rows = []

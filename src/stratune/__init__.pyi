@@ -125,11 +125,11 @@ def tradeoff(
     other_variables: Several[str] = (), summed: Several[str] = (), averaged: Several[str] = (),
     missing: Literal['error', 'group-mean'] = 'error', psu: str | None = None, no_psu: Several[str] | None = None,
     name: Several[str] = (), by: Several[str] = (), self_representing: float | None = None,
-    self_representing_psus: Several[str] = (), total_psus: int | None = None, psus_per_stratum: int = 1,
-    selection: Literal['balanced', 'independent'] = 'balanced', balance: Several[str] = (), domains: Several[str] = (),
-    draws: int | None = None, stratum_size: Mapping[Any, float] | str | None = None, adjacency: Source | None = None,
-    adjacency_columns: Several[str] | None = None, area: str | None = None, min_psu_size: float = 7500,
-    max_psu_area: float = 3000, merge_within: Several[str] = ('state',),
+    self_representing_psus: Several[str] = (), total_psus: float | Mapping[Any, float] | str | None = None,
+    psus_per_stratum: int = 1, selection: Literal['balanced', 'independent'] = 'balanced', balance: Several[str] = (),
+    domains: Several[str] = (), draws: int | None = None, stratum_size: Mapping[Any, float] | str | None = None,
+    adjacency: Source | None = None, adjacency_columns: Several[str] | None = None, area: str | None = None,
+    min_psu_size: float = 7500, max_psu_area: float = 3000, merge_within: Several[str] = ('state',),
     sampling_rate: float | Mapping[Any, float] | str | None = None, workload: str | None = None,
     previous: Source | None = None, overlap: Literal['ohlsson', 'ernst', 'independent'] | None = None,
     previous_columns: Mapping[str, str] | str | None = None, previous_independent: bool = False,
@@ -174,7 +174,7 @@ def tradeoff(
         by: Columns whose groups are stratified separately.
         self_representing: PSUs of at least this size are selected with certainty.
         self_representing_psus: Further PSUs to select with certainty: codes, names, or a column of yes and no.
-        total_psus: In place of --n-strata, the PSUs in the whole sample. The largest become certain.
+        total_psus: In place of --n-strata, the PSUs in the sample, or each group's as 'West=9;East=12'. The largest become certain.
         psus_per_stratum: PSUs to draw from each stratum. Default: 1.
         selection: Draw the strata together, to hold the variables' totals, or each by itself. Choices: balanced, independent. Default: balanced.
         balance: Further columns to balance on: numbers, or categories whose counts are controlled.
@@ -248,8 +248,9 @@ def design(
     variables: Several[str] = ..., other_variables: Several[str] = (), summed: Several[str] = (),
     averaged: Several[str] = (), missing: Literal['error', 'group-mean'] = 'error', psu: str | None = None,
     no_psu: Several[str] | None = None, name: Several[str] = (), by: Several[str] = (),
-    self_representing: float | None = None, self_representing_psus: Several[str] = (), total_psus: int | None = None,
-    psus_per_stratum: int = 1, objective: Literal['trace-w', 'between-psu'] = 'between-psu',
+    self_representing: float | None = None, self_representing_psus: Several[str] = (),
+    total_psus: float | Mapping[Any, float] | str | None = None, psus_per_stratum: int = 1,
+    objective: Literal['trace-w', 'between-psu'] = 'between-psu',
     selection: Literal['balanced', 'independent'] = 'balanced', balance: Several[str] = (), domains: Several[str] = (),
     draws: int | None = None, stratum_size: Mapping[Any, float] | str | None = None, adjacency: Source | None = None,
     adjacency_columns: Several[str] | None = None, area: str | None = None, min_psu_size: float = 7500,
@@ -295,7 +296,7 @@ def design(
         by: Columns whose groups are stratified separately.
         self_representing: PSUs of at least this size are selected with certainty.
         self_representing_psus: Further PSUs to select with certainty: codes, names, or a column of yes and no.
-        total_psus: In place of --n-strata, the PSUs in the whole sample. The largest become certain.
+        total_psus: In place of --n-strata, the PSUs in the sample, or each group's as 'West=9;East=12'. The largest become certain.
         psus_per_stratum: PSUs to draw from each stratum. Default: 1.
         objective: What the strata minimise. Choices: trace-w, between-psu. Default: between-psu.
         selection: Draw the strata together, to hold the variables' totals, or each by itself. Choices: balanced, independent. Default: balanced.
@@ -377,8 +378,8 @@ def plan(
     other_variables: Several[str] = (), summed: Several[str] = (), averaged: Several[str] = (),
     missing: Literal['error', 'group-mean'] = 'error', psu: str | None = None, no_psu: Several[str] | None = None,
     name: Several[str] = (), by: Several[str] = (), self_representing: float | None = None,
-    self_representing_psus: Several[str] = (), total_psus: int | None = None, psus_per_stratum: int = 1,
-    objective: Literal['trace-w', 'between-psu'] = 'between-psu',
+    self_representing_psus: Several[str] = (), total_psus: float | Mapping[Any, float] | str | None = None,
+    psus_per_stratum: int = 1, objective: Literal['trace-w', 'between-psu'] = 'between-psu',
     selection: Literal['balanced', 'independent'] = 'balanced', balance: Several[str] = (), domains: Several[str] = (),
     draws: int | None = None, stratum_size: Mapping[Any, float] | str | None = None, adjacency: Source | None = None,
     adjacency_columns: Several[str] | None = None, area: str | None = None, min_psu_size: float = 7500,
@@ -436,7 +437,7 @@ def plan(
         by: Columns whose groups are stratified separately.
         self_representing: PSUs of at least this size are selected with certainty.
         self_representing_psus: Further PSUs to select with certainty: codes, names, or a column of yes and no.
-        total_psus: In place of --n-strata, the PSUs in the whole sample. The largest become certain.
+        total_psus: In place of --n-strata, the PSUs in the sample, or each group's as 'West=9;East=12'. The largest become certain.
         psus_per_stratum: PSUs to draw from each stratum. Default: 1.
         objective: What the strata minimise. Choices: trace-w, between-psu. Default: between-psu.
         selection: Draw the strata together, to hold the variables' totals, or each by itself. Choices: balanced, independent. Default: balanced.

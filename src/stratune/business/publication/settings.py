@@ -1,8 +1,8 @@
 """Settings of `publish`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, ValidationError, ValidatorFunctionWrapHandler, field_validator
 
 from stratune.commands.settings import Input, Settings, as_pairs
 
@@ -20,3 +20,14 @@ class PublishSettings(Settings):
         "By default those of the last release, or enough for three digits in a typical figure.",
     )
     title: str | None = Field(default=None, max_length=200, description="The heading of the workbook and the page.")
+
+    @field_validator("decimals", mode="wrap")
+    @classmethod
+    def _whole_numbers(cls, given: Any, check: ValidatorFunctionWrapHandler) -> Any:
+        try:
+            return check(given)
+        except ValidationError:
+            raise ValueError(
+                f"--decimals cannot be {given!r}. Give a whole number from -15 to 15, or one for each variable, as in "
+                "'oil=0;gas=-3'."
+            ) from None
