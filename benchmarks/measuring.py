@@ -12,6 +12,7 @@ import psutil
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
+    cpu_seconds: float
 
 
 def timed(function, *arguments, **keywords):
@@ -22,17 +23,17 @@ def timed(function, *arguments, **keywords):
 
 
 def run_command(*arguments, env=None):
-    """Run `stratune` in a new process. Memory is that process's peak resident size, sampled every 20 ms."""
-    start, peak = time.perf_counter(), 0
+    """Run `stratune` in a new process, whose peak resident size and CPU time are sampled every 20 ms."""
+    start, peak, cpu = time.perf_counter(), 0, 0
     command = [sys.executable, "-m", "stratune", *map(str, arguments)]
     process = psutil.Popen(command, stdout=subprocess.DEVNULL, env=env)
     while process.poll() is None:
         with suppress(psutil.Error):
-            peak = max(peak, process.memory_info().rss)
+            peak, cpu = max(peak, process.memory_info().rss), sum(process.cpu_times()[:2])
         time.sleep(0.02)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
-    return Cost(time.perf_counter() - start, peak / 1e6)
+    return Cost(time.perf_counter() - start, peak / 1e6, cpu)
 
 
 def markdown_table(header, rows):

@@ -13,6 +13,7 @@ from stratune.core.errors import option
 
 PANEL = {"id": "unit", "value": "jobs", "cells": "state,industry,area", "benchmark_period": "2015-12"}
 FITTED = PANEL | {"fit_by": "state,industry"}
+PARTS = {"value": "jobs,women,men", "sums": "jobs=women+men", "ratios": "share=women/jobs"}
 
 
 def frame(count, variables=4, groups=1):
@@ -58,6 +59,9 @@ def cases():
         text = f"{count:,} PSUs, {strata} strata"
         yield "stratify", text, lambda n=count, k=strata: frame(n) | {"n_strata": k}
         yield "design", text, lambda n=count, k=strata: frame(n) | {"n_strata": k, "seed": 1}
+        yield "plan", f"{count:,} PSUs, 2 targets", lambda n=count: planning(n)
+        yield "resize", text, lambda n=count, k=strata: {"design": drawn(n, k), "psus": 4 * k // 5, "seed": 1}
+        yield "segments", f"{50 * count:,} blocks", lambda n=count, k=strata: blocks(n, k)
     yield "stratify", "1,000 PSUs, 50 variables", lambda: frame(1000, 50) | {"n_strata": 30}
     yield (
         "stratify",
@@ -73,6 +77,9 @@ def cases():
     for count, groups in ((500, 5), (30_000, 300), (300_000, 600)):
         text, made = f"{count:,} units, {groups} groups", lambda n=count, g=groups: survey(n, g)
         yield "estimate", text, lambda made=made: made() | FITTED
+        yield "estimate", f"{text}, 3 variables and a ratio", lambda made=made: with_parts(made()) | FITTED | PARTS
+        yield "estimate", f"{count // 5:,} units, from a frame of {count:,}", lambda n=count, g=groups: framed(n, g)
+        yield "publish", text, lambda made=made: {"result": stratune.estimate(**made(), **FITTED, stratum="size_class")}
         yield "evaluate", f"{text}, 2 methods", lambda made=made: made() | FITTED | {"methods": "robust,loess"}
         yield "rebenchmark", text, lambda made=made: rebenchmarking(made())
         drawing = {"by": "state,industry", "fraction": 0.2, "seed": 1, "period": "period"} | PANEL
@@ -91,11 +98,43 @@ def cases():
             lambda method=method: survey(30_000, 300) | FITTED | {"method": method},
         )
     yield "estimate", "3,000 units, bayes", lambda: survey(3000, 30) | FITTED | {"method": "bayes"}
-    yield "estimate", "650,000 units, 600 groups (CES)", lambda: survey(650_000, 600) | FITTED
     yield "estimate", "300,000 units in one group", lambda: survey(300_000, 1) | FITTED
     yield "estimate", "100,000 units, 20,000 groups", lambda: survey(100_000, 20_000) | FITTED
     yield "estimate", "30,000 units, 120 months", lambda: survey(30_000, 300, 120) | FITTED
     yield "demo", "", dict
+
+
+def planning(count):
+    settings = frame(count)
+    settings["frame"] = settings["frame"].with_columns(pl.col("v0", "v1") + 10)
+    costs = {"psu_cost": 20_000, "interview_cost": 100}
+    return settings | costs | {"targets": "v0=0.02;v1=0.02", "within_cv": "v0=1;v1=1"}
+
+
+def drawn(count, strata):
+    return stratune.design(**frame(count), n_strata=strata, sampling_rate=0.001, search_work=0.03, seed=1)
+
+
+def blocks(count, strata):
+    sizes = frame(count)["frame"].select("id", pl.col("size") // 50)
+    table = sizes[np.repeat(np.arange(count), 50)].with_row_index("block")
+    return {"design": drawn(count, strata), "frame": table, "id": "block", "size": "size", "take": 8, "seed": 1}
+
+
+def with_parts(tables):
+    women = (pl.col("jobs") * 0.4).round()
+    return {name: table.with_columns(women=women, men=pl.col("jobs") - women) for name, table in tables.items()}
+
+
+def framed(count, groups):
+    """Every fifth unit of each group, with a year of the whole population's history."""
+    population = survey(count, groups, 24)["sample"]
+    sample = population.filter(pl.col("unit") // groups % 5 == 0, pl.col("period") >= "2016-12").with_columns(weight=5)
+    return FITTED | {
+        "sample": sample,
+        "frame": population.filter(pl.col("period") <= "2016-12"),
+        "benchmark_period": "2016-12",
+    }
 
 
 def rebenchmarking(tables):

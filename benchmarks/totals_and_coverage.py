@@ -1,36 +1,47 @@
-"""Errors in totals and the coverage of intervals, over many samples from the real population."""
+"""Errors in totals and the coverage of intervals, over many samples from the real populations, without a frame."""
 
 import stratune
-from benchmarks.employment import COLUMNS, DESIGN
 from benchmarks.measuring import markdown_table
+from benchmarks.ragged import PANELS
 
-METHODS = ["design-weights", "robust", "loess", "composite"]
-TOTALS = ["by state", "by industry", "all"]
+METHODS = ["design-weights", "robust", "loess", "composite-without-frame"]
+STUDIES = {
+    "Employment": ("employment", {}, ["by state", "by industry", "all"]),
+    "Employment, 30% nonresponse": ("employment", {"nonresponse": 0.3}, ["by state", "by industry", "all"]),
+    "Receipts, against the matched truth": ("receipts", {"truth": "matched"}, ["by region", None, "all"]),
+}
+PLACES = ["Cells", "States or regions", "Industries", "All"]
 
 
-def run(data, samples=100):
-    population = data / "employment" / "population.parquet"
-    study = stratune.simulate(
-        population, methods=METHODS, samples=samples, coverage_samples=samples, **COLUMNS, **DESIGN
-    )
+def run(data, samples=40):
     errors, coverage = [], []
-    for method in METHODS:
-        cells, quarters = study.methods.filter(method=method), study.by_size.filter(method=method)
-        totals = [study.by_total.filter(method=method, total=total) for total in TOTALS]
-        errors.append([method, *(ratio(part.row(0, named=True)) for part in (cells, *totals))])
-        for figure, name in (("coverage", "change"), ("level_coverage", "12-month level")):
-            shares = [share for part in (cells, quarters, *totals) for share in part[figure]]
-            coverage.append([method, name, *(f"{share:.1%}" for share in shares)])
-    places = ["Cells", "States", "Industries", "Nation"]
+    for label, (name, options, totals) in STUDIES.items():
+        columns, design = PANELS[name]
+        settings = columns | design | options | {"benchmark_period": "2015-12", "coverage_samples": samples}
+        study = stratune.simulate(data / name / "population.parquet", methods=METHODS, samples=samples, **settings)
+        for method in METHODS:
+            parts = [study.methods.filter(method=method).row(0, named=True)]
+            parts += [
+                total and study.by_total.filter(method=method, total=total).row(0, named=True) for total in totals
+            ]
+            head = [label * (method == METHODS[0]), method]
+            errors.append(
+                [
+                    *head,
+                    *(
+                        f"{part['rmse_ratio']:.2f} ± {part['rmse_ratio_mc_error']:.2f}" if part else ""
+                        for part in parts
+                    ),
+                ]
+            )
+            coverage.append(
+                [*head, *(f"{part['coverage']:.1%}, {part['level_coverage']:.1%}" if part else "" for part in parts)]
+            )
     return "\n\n".join(
         [
-            f"RMSE of the monthly change over {samples} samples, and its ratio to design weights' ± Monte Carlo error:",
-            markdown_table(["Method", *places], errors),
-            "Coverage of 95% intervals. Q1 is the quarter of the cells with the smallest samples.",
-            markdown_table(["Method", "Of the", "Cells", "Q1", "Q2", "Q3", "Q4", *places[1:]], coverage),
+            f"RMSE of the monthly change against design weights', ± Monte Carlo error, over {samples} samples:",
+            markdown_table(["Data", "Method", *PLACES], errors),
+            "Coverage of the 95% intervals of the monthly change, and of the level after 12 months:",
+            markdown_table(["Data", "Method", *PLACES], coverage),
         ]
     )
-
-
-def ratio(row):
-    return f"{row['rmse']:,.0f} ({row['rmse_ratio']:.2f} ± {row['rmse_ratio_mc_error']:.2f})"

@@ -1,4 +1,4 @@
-# Links and Fay standard errors from R's survey package, for tests/workflows/estimation/test_against_oracles.py.
+# Links and Fay standard errors from R's survey package, for tests/business/test_against_oracles.py.
 # From the project's root, with stratune on the PATH:  Rscript tests/oracles/links.R
 suppressMessages(library(survey))
 set.seed(2027)
@@ -17,7 +17,7 @@ at <- function(name) file.path(folder, name)
 write.csv(long, at("sample.csv"), row.names = FALSE)
 write.csv(census, at("census.csv"), row.names = FALSE)
 system2("stratune", c("estimate", at("sample.csv"), "--census", at("census.csv"), "--id unit --value jobs --cells area",
-                      "--method design-weights --stratum size_class --replicate-weights --no-report --out", at("out")))
+                      "--method design-weights --stratum size_class --replicates 16 --replicate-weights --no-report --out", at("out")))
 replicates <- subset(read.csv(at("out/replicates.csv")), period == 1)
 replicates <- as.matrix(replicates[match(units$unit, replicates$unit), -(1:2)])
 
