@@ -118,6 +118,20 @@ def visit(browser, saved_page):
 
 
 @pytest.fixture(scope="session")
+def tab_to():
+    """Reach an element with the Tab key alone."""
+
+    def press(target):
+        for _ in range(30):
+            target.page.keyboard.press("Tab")
+            if target.evaluate("target => target === document.activeElement"):
+                return
+        pytest.fail("30 presses of Tab did not reach it")
+
+    return press
+
+
+@pytest.fixture(scope="session")
 def printed():
     """The text of each sheet of a page's PDF."""
     if not shutil.which("pdftotext") and not os.environ.get("CI"):

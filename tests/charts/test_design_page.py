@@ -16,11 +16,10 @@ def facts(result, code):
 
 
 @WIDTHS
-def test_a_town_is_found_by_keyboard(visit, redesign, width, hostile, assert_readable):
+def test_a_town_is_found_by_keyboard(visit, redesign, width, hostile, assert_readable, tab_to):
     page = visit(redesign, width)
     assert_readable(page)
-    while page.evaluate("document.activeElement.id") != "search":
-        page.keyboard.press("Tab")
+    tab_to(page.locator("#search"))
     page.keyboard.type("boise")
     assert page.inner_text("#chosen") == "Boisé (T000)" and facts(redesign, "T000") in page.inner_text("#facts")
     stratum = redesign.psus["stratum"][0]
@@ -108,13 +107,16 @@ def test_points_are_named_under_the_pointer(visit, towns, width, assert_readable
 
 
 def test_without_names_the_page_says_why_and_us_counties_are_still_found(towns, embedded):
-    table = towns.head(8).with_columns(
-        code=towns["code"].head(8).replace_strict({f"T00{n}": str(16001 + 2 * n) for n in range(8)})
+    counties = pl.DataFrame(
+        {"code": [str(16001 + 2 * number) for number in range(8)], "metro": ["14260", *[None] * 6, "14260"]}
     )
+    table = counties.hstack(towns.head(8)["people", "y"])
     page = stratune.design(
-        frame=table, id="code", size="people", variables="y", n_strata=2, tolerance=0.5
+        frame=table, id="code", psu="metro", size="people", variables="y", n_strata=2, tolerance=0.5
     ).report_html()
-    assert "--name" in page and "Boise, Idaho (16015)" in embedded(page)["entries"]["label"]
+    entries = embedded(page)["entries"]
+    assert "without --name" in page and "Adams, Idaho (16003)" in entries["label"]
+    assert entries["contains"][entries["label"].index("14260")] == "Ada, Idaho (16001); Boise, Idaho (16015)"
 
 
 def test_the_annex_follows_the_settings(town_settings):

@@ -103,6 +103,17 @@ def test_a_withheld_cell_says_so_and_names_the_rules(visit, public):
     assert page.locator("#charts svg, #shown table").count() == 0
 
 
+def test_a_published_page_shows_the_published_figures(visit, public, assert_readable):
+    published = stratune.publish(public, title="Jobs and pay")
+    page = visit(published, 390)
+    page.fill("#search", "tx construction")
+    assert page.title() == "Jobs and pay" and "preliminary" in page.inner_text("#shown")
+    assert_shows(page, published.published.filter(state="TX", industry="Construction", variable="jobs"))
+    assert_readable(page)
+    page.fill("#search", "ak mining")
+    assert "withheld" in page.inner_text("#facts") and page.locator("#charts svg").count() == 0
+
+
 def test_the_public_page_holds_no_unit_and_no_withheld_figure(public, embedded):
     page = public.report_html()
     data = embedded(page)
@@ -121,7 +132,7 @@ def test_the_public_page_holds_no_unit_and_no_withheld_figure(public, embedded):
 
 
 @WIDTHS
-def test_an_analyst_goes_from_a_finding_to_its_cell_and_back(visit, confidential, width, assert_readable):
+def test_an_analyst_goes_from_a_finding_to_its_cell_and_back(visit, confidential, width, assert_readable, tab_to):
     page, findings = visit(confidential, width), confidential.review.filter(period=PERIODS[-1])
     assert page.title().startswith("Confidential") and page.inner_text("h2") == f"For review in {PERIODS[-1]}"
     cards = page.locator(".opening > .cards li").all_inner_texts()
@@ -131,8 +142,7 @@ def test_an_analyst_goes_from_a_finding_to_its_cell_and_back(visit, confidential
     assert worst["what_happened"] in cards[0] and worst["what_to_do"] in cards[0]
 
     link = page.locator(".cards a").first
-    while not link.evaluate("link => link === document.activeElement"):
-        page.keyboard.press("Tab")
+    tab_to(link)
     page.keyboard.press("Enter")
     assert page.inner_text("#chosen") == f"{worst['state']} / {worst['industry']}"
     assert page.input_value("#variable") == worst["variable"] and 0 <= page.locator("#chosen").bounding_box()["y"] < 400

@@ -57,6 +57,15 @@ def test_a_map_uses_the_best_geography_that_there_is(tmp_path):
         stratify(frame([f"q{number}" for number in range(8)]), geojson=tmp_path / "map.json")
 
 
+def test_a_psu_of_several_rows_stands_at_their_mean(towns):
+    table = towns.head(12).select(
+        "code", "people", "y", pair=pl.format("P{}", pl.col("y") // 2), lat="y", lon=pl.col("y") * 2
+    )
+    result = stratune.design(frame=table, id="code", psu="pair", size="people", variables="people", n_strata=1)
+    points = next(layer for layer in result.map().spec["layer"] if layer["mark"]["type"] == "point")["data"]["values"]
+    assert sorted((point["x"], point["y"]) for point in points) == [(4 * n + 1, 2 * n + 0.5) for n in range(6)]
+
+
 def test_a_tables_row_numbers_do_not_pass_for_its_codes():
     squares = [shapely.box(x, 0, x + 1, 1) for x in range(3)]
     table = SimpleNamespace(__geo_interface__=collection(squares, code=[2, 1, 0]))

@@ -1,18 +1,15 @@
 """What the pages of studies withhold."""
 
 import polars as pl
-import pytest
 
 import stratune
-from stratune.business.report import sample_sections
-from stratune.charts.page import render
 
 COLUMNS = {"id": "unit", "value": "jobs", "cells": "industry,area", "fit_by": "industry"}
 
 
 def test_a_samples_annex_gives_its_design_and_not_its_seed(survey):
     result = stratune.sample(survey[0].filter(period=0), id="unit", value="jobs", classes=[120], n=90, seed=918273645)
-    page = render(result.title, [], list(sample_sections(result.summary, result.overview())), result.summary)
+    page = result.report_html()
     assert "90 in all" in page and "taken whole" in page and "918273645" not in page and "secret" not in page
 
 
@@ -36,11 +33,3 @@ def test_the_largest_error_is_withheld_if_it_is_an_unsafe_cells(survey):
     least, most = (f"{end:,.1f}" for end in hidden.cells["revision"].sort().gather([0, -1]))
     assert least.startswith(("-899,", "-900,")) and least in shown.report_html()
     assert least not in hidden.report_html() and most in hidden.report_html()
-
-
-@pytest.mark.parametrize("width", [390, 1200])
-def test_the_page_of_an_evaluation_is_readable(survey, visit, assert_readable, width):
-    result = stratune.evaluate(
-        survey[0], census=survey[1], methods="robust,design-weights", stratum="weight", **COLUMNS
-    )
-    assert_readable(visit(result, width))

@@ -73,8 +73,8 @@ def chart(title: str, subtitle: str, **spec: Any) -> Chart:
 
 
 def lines(text: str, letters: int) -> list[str]:
-    """Text in short lines, broken after a space or an underscore where there is one. Nothing is left out."""
-    return re.findall(rf"(?s).{{1,{letters}}}(?:$|[ _/])|.{{{letters}}}", text)
+    """Text in short lines, broken after a space, a hyphen or an underscore where there is one. Nothing is left out."""
+    return re.findall(rf"(?s).{{1,{letters}}}(?:$|[ _/-])|.{{{letters}}}", text)
 
 
 def layer(table: pl.DataFrame, mark: str, style: Spec | None = None, **encoding: Spec) -> Spec:

@@ -99,6 +99,11 @@ def sample_map(title: str, subtitle: str, places: Places, marked: Places, kinds:
     if marked.areas is not None:
         fills = points["kind"].replace_strict(kinds).to_list()
         layers += view.areas(marked.areas, MOST_CORNERS // 8, fills, opacity=0.55)
+    elif places.land is None:
+        others = (
+            places.points.drop_nulls("x").select("x", "y").gather_every(1 + 4 * places.points.height // MOST_POINTS)
+        )
+        layers.append(layer(others, "circle", {"color": "#c0c0c0", "size": 12}, **view.position))
     layers += _borders(places, view)
     style = {"filled": True, "opacity": 1, "size": 62 if points.height < 300 else 26, "stroke": "white"}
     key = keyed("kind", list(kinds), list(kinds.values()))

@@ -82,6 +82,13 @@ def locate(
     return Places(psus.join(components, "psu", "left", maintain_order="left"), axes=axes)
 
 
+def with_coordinates(psus: pl.DataFrame, rows: pl.DataFrame, owners: pl.Series) -> pl.DataFrame:
+    """The PSUs, with the mean of any latitudes and longitudes of the rows that each one owns."""
+    names = [name for name in rows.columns if name.strip().lower() in (*LATITUDE, *LONGITUDE)]
+    degrees = rows.select(pl.selectors.by_name(names).cast(pl.Float64, strict=False), psu=owners)
+    return psus.drop(names, strict=False).join(degrees.group_by("psu").mean(), "psu", "left", maintain_order="left")
+
+
 def _on_outlines(
     members: pl.DataFrame, psus: pl.DataFrame, outlines: pl.DataFrame, groups: pl.DataFrame, states: Shapes | None
 ) -> Places:

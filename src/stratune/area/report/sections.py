@@ -10,7 +10,7 @@ from stratune.area.report.turnover import SENTENCES, psu_status, turnover_sectio
 from stratune.charts import maps
 from stratune.charts.chart import BLUE, INK
 from stratune.charts.page import KeyFigure, KeyFigures, Section, Summary, Tables
-from stratune.charts.places import Places, locate
+from stratune.charts.places import Places, locate, with_coordinates
 from stratune.strata.report.members import Roster, members_section, psu_listing, roster_of
 from stratune.strata.report.sections import labels, map_sections, quality_sections, row_names
 
@@ -26,7 +26,8 @@ def places(tables: Tables, summary: Summary) -> Places:
     drawn, psus = pl.col("stratum") <= summary["n_strata"], tables["psus"]
     points = psus.select("psu", stratum=pl.when(drawn).then("stratum"), selected=drawn & pl.col("selected"))
     by = [summary["columns"][name] for name in summary["settings"]["by"]]
-    return locate(tables["members"].select("psu", id=pl.first()), points, psus, tables, by)
+    members = tables["members"].select("psu", id=pl.first())
+    return locate(members, points, with_coordinates(psus, tables["joined_frame"], members["psu"]), tables, by)
 
 
 def design_sections(tables: Tables, summary: Summary) -> Iterator[Section]:

@@ -2,6 +2,8 @@
 const { entries, fields, periods } = data;
 const positions = new Map(data.entry.map((entry, place) => [`${entry}-${data.variable[place]}`, place]));
 const placeOf = (entry) => positions.get(`${entry}-${byId("variable").selectedIndex}`);
+// `ast` interprets expressions, since the page forbids eval. Level 1 logs errors only: a series may lack its band.
+const DRAWING = { actions: false, renderer: "svg", ast: true, logLevel: 1 };
 let [current, marked, drawings, width] = [null, undefined, [], 0];
 
 function rowsOf(place) {
@@ -25,7 +27,7 @@ function drawCharts(rows, variable) {
   drawings = charts.map(({ spec }, place) => {
     const size = { width: Math.max(250, Math.min(420, figures[place].clientWidth)), autosize: { type: "fit-x", contains: "padding" } };
     const holder = figures[place].lastChild.appendChild(element("div"));
-    return vegaEmbed(holder, { ...spec, ...size, data: { values: structuredClone(rows) } }, { actions: false, renderer: "svg", ast: true });
+    return vegaEmbed(holder, { ...spec, ...size, data: { values: structuredClone(rows) } }, DRAWING);
   });
 }
 

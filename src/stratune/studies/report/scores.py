@@ -20,7 +20,8 @@ EXTREMES = 8
 
 def paper_tables(tables: pl.DataFrame, value: str, *, withheld: bool = False) -> Section:
     """The second paper's three tables."""
-    keys = [name for name in ("benchmark_period", "method") if name in tables]
+    several_years = "benchmark_period" in tables and tables["benchmark_period"].n_unique() > 1
+    keys = ["benchmark_period", "method"] if several_years else ["method"]
     notes = ["A statistic is left empty if it would give the score of a cell that the disclosure rules withhold."]
     listings = [
         Listing(

@@ -92,7 +92,7 @@ def demo_sections(tables: Tables) -> Iterator[Section]:
     yield Section(
         "Design",
         [
-            Listing(tables["solvers"], "Trace(W): the sum of squares within strata"),
+            Listing(tables["solvers"], "The sum of squares within strata", headings={"trace_w": "Trace(W)"}),
             maps.overview_map(locate(psus, psus, assignment, {}, []), strata),
         ],
     )
