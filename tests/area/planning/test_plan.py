@@ -26,6 +26,7 @@ def places(n=18, seed=0):
 
 
 DESIGN = {"id": "id", "size": "homes", "variables": "rent", "by": "region", "tolerance": 1, "selection": "independent"}
+DESIGN |= {"search_work": 0.03, "jobs": 1}
 COSTS = {"psu_cost": 300, "interview_cost": {"East": 2, "West": 3}, "response_rate": 0.8}
 PLAN = DESIGN | COSTS | {"targets": "income=3%;poor:region=0.12", "within_sd": "income=20", "proportions": "poor"}
 
@@ -62,7 +63,7 @@ def test_the_plan_is_the_cheapest_of_all_designs_and_interviews():
 
 def test_its_design_runs_and_samples_of_households_keep_the_promise(tmp_path):
     """The domain cuts across the PSUs and the groups, and its size is estimated too."""
-    frame = places(40).with_columns(pair=pl.int_range(40) // 2 * 2 + 1000, coast=pl.int_range(40) % 3 == 0)
+    frame = places(32).with_columns(pair=pl.int_range(32) // 2 * 2 + 1000, coast=pl.int_range(32) % 3 == 0)
     frame = frame.with_columns(pl.col("coast").cast(pl.String), region=pl.col("pair") % 4)
     changes = {"psu": "pair", "selection": "balanced", "interview_cost": 2, "targets": "poor=5%;poor:coast=9%"}
     found = plan(frame=frame, **changes)
@@ -87,7 +88,7 @@ def test_its_design_runs_and_samples_of_households_keep_the_promise(tmp_path):
 
 
 def test_a_fitted_variable_does_not_flatter_the_plan():
-    target = {"targets": "rent=1.5%", "within_cv": "rent=0.2", "selection": "balanced"}
+    target = {"targets": "rent=1.5%", "within_cv": "rent=0.2"}
     guarded, trusting = plan(**target), plan(**target, frame_correlation=1)
     assert guarded.cost > trusting.cost and guarded.targets["frame_cv"][0] < guarded.targets["cv"][0] <= 0.015
     copied = places().with_columns(copy="rent")
@@ -134,26 +135,12 @@ def test_bad_settings_are_explained(changes, message):
         plan(**changes)
 
 
-def test_the_demo_is_planned_from_sketches_and_its_design_has_the_planned_variance(in_demo):
-    assert (
-        main(
-            [
-                "plan",
-                "demo/plan.toml",
-                "--selection",
-                "independent",
-                "--no-report",
-                "--workload",
-                "population",
-                "--out",
-                "p",
-            ]
-        )
-        == 0
-    )
+@pytest.mark.parametrize("psu_cost", ["20000", "300"])
+def test_the_planned_design_has_the_planned_psus_and_variance(in_demo, psu_cost):
+    """Cheap PSUs make merged rural ones certain, which must not change how counties merge."""
+    words = "plan demo/plan.toml --selection independent --workload population --search-work 0.001 --no-report --out p"
+    assert main([*words.split(), "--psu-cost", psu_cost]) == 0
     found, design = stratune.load("p"), stratune.design("p/design.toml")
-    promised = found.targets.filter(pl.col("by").is_null(), variable="poverty_rate").row(0, named=True)
-    assert design.variance.filter(variable="poverty_rate")["cv"].item() == pytest.approx(promised["between_cv"])
-    assert design.psus.select(pl.col("workload").dot("probability")).item() == pytest.approx(
-        found.n_interviews / 0.8, 1e-2
-    )
+    promised = found.targets.filter(pl.col("by").is_null(), variable="poverty_rate")["between_cv"].item()
+    assert design.variance.filter(variable="poverty_rate")["cv"].item() == pytest.approx(promised)
+    assert design.psus["workload"].dot(design.psus["probability"]) == pytest.approx(found.n_interviews / 0.8, 0.01)

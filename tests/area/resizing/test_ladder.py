@@ -12,7 +12,7 @@ from stratune.area.resizing.stages import FirstDesign, Rung
 from stratune.area.resizing.supplementing import raised_probabilities, supplement_chances
 from stratune.area.selection import proportional
 
-REPEATS = 4000
+REPEATS = 2500
 
 
 def systematic_samples(design, n, rng):

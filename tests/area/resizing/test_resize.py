@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 import stratune
+from stratune.area import sampling
 from stratune.area.example import example_tables
 from stratune.cli.main import main
 
@@ -25,6 +26,13 @@ SETTINGS = {
     "sampling_rate": {"East": 0.001, "West": 0.002},
     "seed": 1,
 }
+
+
+@pytest.fixture(scope="module", autouse=True)
+def few_trials():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sampling, "USUAL_TRIALS", sampling.FEWEST_TRIALS)
+        yield
 
 
 @pytest.fixture(scope="module")

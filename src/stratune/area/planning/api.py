@@ -1,5 +1,7 @@
 """The `plan` command."""
 
+from dataclasses import replace
+
 from stratune.area.frame import read_frame
 from stratune.area.planning import outputs
 from stratune.area.planning.carrying import planned_design
@@ -31,7 +33,7 @@ def plan(settings: PlanSettings) -> PlanResult:
     with progress("Planning", total=1) as advance:
         search = PlanSearch(model, advance)
         if (found := search.run()) is None:
-            raise refusal(model, search.allocator())
+            raise refusal(model, replace(search, caution=1).allocator())
         best, design = found
         allocator = search.allocator()
         tables = {
@@ -50,7 +52,7 @@ def plan(settings: PlanSettings) -> PlanResult:
         "n_interviews": best.interviews.sum(),
         "worst_ratio": tables["curve"].filter("is_plan")["worst_ratio"].item(),
         "cost_of_targets": cheapest and cheapest.cost,
-        "design": planned_design(model, best, tables),
+        "design": planned_design(settings, tables),
     }
     warnings = [*frame.warnings, *_warnings(settings)]
     return build_result(PlanResult, settings, tables=tables, headline=headline, inputs=frame.inputs, warnings=warnings)

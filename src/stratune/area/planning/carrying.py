@@ -5,38 +5,24 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 
-from stratune.area.planning.measuring import PlanModel
-from stratune.area.planning.optimising import FieldPlan
 from stratune.area.planning.settings import NOT_CARRIED, READING, PlanSettings
 from stratune.area.settings import DesignSettings
 
 
-def planned_design(model: PlanModel, plan: FieldPlan, tables: Mapping[str, pl.DataFrame]) -> dict[str, Any]:
+def planned_design(settings: PlanSettings, tables: Mapping[str, pl.DataFrame]) -> dict[str, Any]:
     """The settings that were given, with the plan's numbers. Inputs among the tables have been read already."""
-    settings, codes, groups = model.settings, model.frame.psus.codes, tables["groups"]
+    groups = tables["groups"]
     left_out = NOT_CARRIED | ({"frame", "adjacency", *READING} if "frame" in tables else set())
     carried = (settings.model_fields_set & DesignSettings.model_fields.keys()) - left_out
     given = _located(settings.model_dump(mode="json", include=carried, exclude_unset=True), settings)
-    certain = [
-        group.members[group.layouts[count].certain]
-        for group, count in zip(model.groups, plan.psus.tolist(), strict=True)
-    ]
-    numbers: dict[str, Any] = {"n_strata": groups["n_strata"].sum(), "sampling_rate": groups["sampling_rate"][0]}
-    if settings.by:
-        numbers["strata_per_group"] = dict(
-            groups.filter(pl.col("n_strata") > 0).select("group", "n_strata").iter_rows()
-        )
-        numbers["sampling_rate"] = dict(groups.select("group", "sampling_rate").iter_rows())
-    return {
-        **given,
-        "search_work": settings.search_work,
-        "other_variables": list(settings.all_variables[len(settings.variables) :]),
-        "self_representing_psus": codes.gather(np.sort(np.concatenate(certain))).to_list(),
-        **numbers,
+    numbers = {
+        setting: dict(groups.select("group", column).iter_rows()) if settings.by else groups[column].item()
+        for setting, column in (("total_psus", "n_psus"), ("sampling_rate", "sampling_rate"))
     }
+    others = list(settings.all_variables[len(settings.variables) :])
+    return {**given, "other_variables": others, "search_work": settings.search_work, **numbers}
 
 
 def _located(given: Mapping[str, Any], settings: PlanSettings) -> dict[str, Any]:

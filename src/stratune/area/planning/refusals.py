@@ -41,7 +41,7 @@ def refusal(model: PlanModel, allocator: Allocator) -> InfeasibleError:
     facts = listing(f"{names[t]} ({percent(cvs[t] * reached[t])} at best, against {percent(cvs[t])})" for t in missed)
     within_reach = listing(percent(cvs[t] * reached[t] * ROOM) for t in missed)
     cures = [f"Loosen {'those targets' if len(missed) > 1 else 'that target'} to {within_reach}"]
-    limit = "even with as many PSUs and interviews as the frame allows"
+    limit = "even with as many PSUs as the frame and --tolerance allow"
     if settings.max_psus is not None:
         limit = f"with at most {settings.max_psus:,} PSUs"
         if free := replace(allocator, max_psus=None).best(rough=True):

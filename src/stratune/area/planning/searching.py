@@ -9,7 +9,7 @@ from stratune.area.planning.measuring import Measurement, PlanModel
 from stratune.area.planning.optimising import Allocator, FieldPlan, GroupOptions
 from stratune.core.arrays import Floats
 
-SKETCH_SCALES = (0.15, 0.3, 0.5, 0.8, 1.4)
+SKETCH_SCALES = [0.15, 0.3, 0.5, 0.8, 1.4]
 """The sizes of the first designs, against a first plan that counts on no gain from strata."""
 BANDWIDTH = 0.5
 """Of the kernel that smooths the gain from strata over the logarithm of the number of PSUs."""
@@ -96,13 +96,17 @@ class PlanSearch:
         return np.asarray(np.where(totals > 0, weights @ shares / np.where(totals > 0, totals, 1), 1))
 
     def _sketch(self) -> None:
-        model = self.model
-        first = self.allocator().best(model.settings.budget, rough=True)
-        middle = [max(group.layouts) for group in model.groups] if first is None else first.psus
-        for scale in SKETCH_SCALES:
-            counts = tuple(model.nearest_possible(g, scale * count) for g, count in enumerate(middle))
-            self._measure(counts, SKETCH_DRAWS)
-            self.advance(0.3 / len(SKETCH_SCALES))
+        """Under a budget, one more design shows what meeting the targets would cost."""
+        model, allocator = self.model, self.allocator()
+        firsts = [(allocator.best(model.settings.budget, rough=True), SKETCH_SCALES)]
+        if model.settings.budget:
+            firsts.append((allocator.best(rough=True), SKETCH_SCALES[2:3]))
+        for first, scales in firsts:
+            middle = [max(group.layouts) for group in model.groups] if first is None else first.psus
+            for scale in scales:
+                counts = tuple(model.nearest_possible(g, scale * count) for g, count in enumerate(middle))
+                self._measure(counts, SKETCH_DRAWS)
+                self.advance(0.05)
 
     def _measure_all(self) -> None:
         model = self.model

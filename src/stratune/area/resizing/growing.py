@@ -37,12 +37,16 @@ def additions(first: FirstDesign, stages: Sequence[Rung]) -> Iterator[Addition]:
 
 
 def _restorations(first: FirstDesign, before: Rung, cut: AreaDesign) -> Iterator[Addition]:
-    """A set takes back one of its k dropped PSUs, each with the chance 1 / k. That needs no joint probabilities."""
+    """A set takes back one of its k dropped PSUs, each with the chance 1 / k. That needs no joint probabilities.
+
+    Until the set is whole again its probabilities are not in proportion to size, so one is finished before the next.
+    """
     sets, kept, earlier = cut.strata, cut.sample_counts, before.design
     shares, most = np.bincount(sets, first.shares), AreaDesign(sets, earlier.probabilities).sample_counts
     probabilities = cut.probabilities
     while (kept < most).any():
-        chosen = neediest(shares, kept, kept < most)
+        begun = (cut.sample_counts < kept) & (kept < most)
+        chosen = neediest(shares, kept, begun if begun.any() else kept < most)
         regained = (earlier.probabilities - probabilities) * (sets == chosen) / (most[chosen] - kept[chosen])
         kept[chosen] += 1
         is_whole = (kept == most)[sets]
