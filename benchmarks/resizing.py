@@ -80,8 +80,8 @@ def scores(frame, stage):
     return [f"{z.max():.2f}", f"{min(1, least_p * (p < 1).sum()):.2f}", *(f"{cvs[name]:.3%}" for name in SHOWN)]
 
 
-def second_stage(design, repeats, rate=0.002, take=6):
-    """Each PSU gets a hundredth of its households, in blocks of very uneven size whose values vary with it."""
+def second_stage(design, repeats, rate=0.001, take=8):
+    """Each PSU gets a household for every 250 people, in very uneven blocks whose values grow with their size."""
     rng, psus = np.random.default_rng(4), design.psus.with_row_index()
     draws = design.draws.join(psus.select("psu", "index"), "psu").partition_by("index", as_dict=True)
     estimates, truth = np.zeros((repeats, 2)), np.zeros(2)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from stratune.area.planning.naming import target_names
-from stratune.charts.chart import BLUE, GREY, INK, ORANGE, WIDTH, Chart, amount, category, chart, keyed, layer
+from stratune.charts.chart import BLUE, GREY, INK, ORANGE, WIDTH, Chart, amount, chart, keyed, layer, named_rows
 from stratune.charts.page import Formula, KeyFigure, KeyFigures, Listing, Section, Summary, Tables, Topic, percentages
 
 MOST_BARS = 40
@@ -23,7 +23,15 @@ def plan_sections(tables: Tables, summary: Summary) -> Iterator[Section]:
         ),
     ]
     yield Section("The plan", [KeyFigures(figures), Listing(group_listing(groups)), NEXT_STEP], "opening")
-    yield Section("Precision", [BINDING, target_chart(targets), Listing(_target_listing(targets), decimals=3)])
+    yield Section(
+        "Precision",
+        [
+            BINDING,
+            *[ADDED] * targets["added"].any(),
+            target_chart(targets),
+            Listing(_target_listing(targets), decimals=3),
+        ],
+    )
     points = curve.select(
         pl.col("cost").round(),
         pl.col("n_psus").alias("PSUs"),
@@ -42,6 +50,10 @@ NEXT_STEP = (
 BINDING = (
     "The CV is the standard error as a share of the estimate. A binding target sets the size of the sample: loosening "
     "any other would save nothing. More PSUs lower the part between PSUs, and more interviews the part within them."
+)
+ADDED = (
+    "The plan added a target for the number of units in each domain that is not a group. Without it such a domain "
+    "could get too few PSUs for its mean to be as precise as the formula says."
 )
 CURVE = (
     "The other points are estimated from designs of similar size. To draw one, plan again with its cost as the budget."
@@ -86,14 +98,15 @@ def target_chart(targets: pl.DataFrame) -> Chart:
         for column, part in parts.items()
     )
     x = amount("share", "CV as a percentage of its target", zero=True)
+    y, height = named_rows(table["name"])
     colour = keyed("part", list(parts.values()), [ORANGE, BLUE])["color"]
     layers = [
-        layer(bars, "bar", x=x, y=category("name"), color=colour, order={"field": "part"}),
+        layer(bars, "bar", x=x, y=y, color=colour, order={"field": "part"}),
         layer(pl.DataFrame({"share": [100]}), "rule", {"color": INK, "strokeDash": [4, 3]}, x=x),
     ]
     shown = f" These are the {MOST_BARS} nearest to theirs." * (targets.height > MOST_BARS)
     subtitle = f"The colours share out the variance. The line is the target.{shown}"
-    return chart("Each CV against its target", subtitle, width=WIDTH, height={"step": 22}, layer=layers)
+    return chart("Each CV against its target", subtitle, width=WIDTH, height=height, layer=layers)
 
 
 def curve_chart(curve: pl.DataFrame) -> Chart:
