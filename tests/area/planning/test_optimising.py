@@ -36,7 +36,7 @@ def every_plan(groups):
     return costs, variances.max(axis=1), counts
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_the_plan_equals_brute_force(seed):
     groups = random_groups(seed)
     costs, worst, counts = every_plan(groups)

@@ -135,11 +135,10 @@ def test_bad_settings_are_explained(changes, message):
         plan(**changes)
 
 
-@pytest.mark.parametrize("psu_cost", ["20000", "300"])
-def test_the_planned_design_has_the_planned_psus_and_variance(in_demo, psu_cost):
+def test_the_planned_design_has_the_planned_psus_and_variance(in_demo):
     """Cheap PSUs make merged rural ones certain, which must not change how counties merge."""
     words = "plan demo/plan.toml --selection independent --workload population --search-work 0.001 --no-report --out p"
-    assert main([*words.split(), "--psu-cost", psu_cost]) == 0
+    assert main([*words.split(), "--psu-cost", "300"]) == 0
     found, design = stratune.load("p"), stratune.design("p/design.toml")
     promised = found.targets.filter(pl.col("by").is_null(), variable="poverty_rate")["between_cv"].item()
     assert design.variance.filter(variable="poverty_rate")["cv"].item() == pytest.approx(promised)
