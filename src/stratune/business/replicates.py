@@ -4,6 +4,7 @@ from copy import copy
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stratune.business.pairs import MatchedPairs
 from stratune.business.panel import BusinessPanel
@@ -11,16 +12,18 @@ from stratune.core.arrays import Bools, Floats, Ints
 from stratune.core.sums import ratio
 
 GAMMA = 0.5
+SWINGS = np.array([1, -1, 2**0.5, -(0.5**0.5)])
+"""√(n₂ / n₁) in the first half and −√(n₁ / n₂) in the second: of a pair, and then of a triple."""
 
 
 class FayReplicates(NamedTuple):
     """For each row of the reports, the Hadamard column of its cluster and how the cluster follows it."""
 
     size: int
-    column: Ints
-    swing: Floats
-    """√(n₂ / n₁) in the first half and −√(n₁ / n₂) in the second."""
-    response: Floats
+    column: NDArray[np.int16]
+    swing: NDArray[np.int8]
+    """Its place in `SWINGS`. The types are narrow, since a large panel has millions of rows."""
+    response: NDArray[np.float32]
     """ρ: the share of the units like this row's that can be matched in its period."""
     freedom: int
     """The degrees of freedom: one for each column in use."""
@@ -43,7 +46,7 @@ class FayReplicates(NamedTuple):
 
     def swings(self, rows: Ints, weights: Floats) -> Floats:
         """γ √(1 − ρ / w) × swing, for some rows of the panel."""
-        return np.asarray(GAMMA * np.sqrt(1 - self.response[rows] / weights) * self.swing[rows])
+        return np.asarray(GAMMA * np.sqrt(1 - self.response[rows] / weights) * SWINGS[self.swing[rows]])
 
     def row_factors(self, rows: Ints, weights: Floats, replicate: int) -> Floats:
         """How many times each of these rows counts in a replicate."""
@@ -72,7 +75,7 @@ def split_halves(panel: BusinessPanel, replicates: int) -> FayReplicates | None:
     leads, swings = _pairs(rank, count)
 
     clusters = cluster[first[ranked]]
-    column, swing = np.zeros(cluster.max() + 1, dtype=np.int64), np.zeros(cluster.max() + 1)
+    column, swing = np.zeros(cluster.max() + 1, dtype=np.int16), np.zeros(cluster.max() + 1, dtype=np.int8)
     column[clusters] = 1 + (np.cumsum(leads) - 1) % (replicates - 1)
     swing[clusters] = swings
     freedom = int(np.clip(np.count_nonzero(leads), 1, replicates - 1))
@@ -86,7 +89,7 @@ def split_halves(panel: BusinessPanel, replicates: int) -> FayReplicates | None:
     )
 
 
-def _response_rates(panel: BusinessPanel) -> Floats:
+def _response_rates(panel: BusinessPanel) -> NDArray[np.float32]:
     """Response is taken to be a second phase of sampling, within each cell's certainty units and within its others.
 
     A unit whose last report was zero has closed, and is no longer expected to report.
@@ -103,7 +106,7 @@ def _response_rates(panel: BusinessPanel) -> Floats:
     missing = (counts(slot[silent] + classes) - counts((slot + (until - panel.period) * classes)[silent])).cumsum(
         axis=0
     )
-    return np.asarray(ratio(counts(slot[follows]), counts(slot) + missing, 1.0).take(slot))
+    return np.asarray(ratio(counts(slot[follows]), counts(slot) + missing, 1.0).astype(np.float32).take(slot))
 
 
 def _first_reports(panel: BusinessPanel, cluster: Ints) -> Ints:
@@ -127,12 +130,11 @@ def _places(keys: Ints) -> tuple[Ints, Ints]:
     return np.arange(len(sets)) - np.searchsorted(sets, sets), np.bincount(sets)[sets]
 
 
-def _pairs(rank: Ints, count: Ints) -> tuple[Bools, Floats]:
+def _pairs(rank: Ints, count: Ints) -> tuple[Bools, Ints]:
     """The clusters that open a pair, and each one's swing. A triple sets its first against the other two."""
     in_triple = (count % 2 == 1) & (count > 1) & (rank >= count - 3)
     leads = (rank % 2 == 0) & ~(in_triple & (rank == count - 1))
-    swings = np.where(in_triple, np.where(leads, 2**0.5, -(0.5**0.5)), np.where(leads, 1.0, -1.0))
-    return leads, swings
+    return leads, 2 * in_triple + ~leads
 
 
 class ReplicateEstimates(NamedTuple):
@@ -164,7 +166,7 @@ class ReplicateSums:
     def __init__(self, fay: FayReplicates | None, rows: Ints, weights: Floats, cell: Ints, cells: int) -> None:
         self._fay, self._cell, self._cells = fay, cell, cells
         if fay:
-            self._swings, self._places = fay.swings(rows, weights), fay.column[rows] * cells + cell
+            self._swings, self._places = fay.swings(rows, weights), fay.column[rows].astype(np.int64) * cells + cell
 
     def __call__(self, values: Floats, units: Ints | slice = slice(None)) -> Floats:
         """Summing within Hadamard columns first takes one pass over the units, however many the replicates."""
