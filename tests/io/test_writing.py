@@ -71,6 +71,13 @@ def test_csv_is_safe_to_open_in_a_spreadsheet(tmp_path):
     assert path.read_bytes() == "a,b\né,TRUE\n".encode("utf-8-sig")
 
 
+def test_csv_is_the_same_when_it_is_written_in_slices(tmp_path, monkeypatch):
+    write_table(AWKWARD, tmp_path / "whole.csv")
+    monkeypatch.setattr("stratune.io.writing.CSV_ROWS_AT_ONCE", 4)
+    write_table(AWKWARD, tmp_path / "sliced.csv")
+    assert (tmp_path / "sliced.csv").read_bytes() == (tmp_path / "whole.csv").read_bytes()
+
+
 def test_a_table_too_long_for_a_sheet_is_refused(tmp_path):
     with pytest.raises(InputError, match="--format csv"):
         write_table(pl.DataFrame({"a": pl.int_range(2**20, eager=True)}), tmp_path / "table.xlsx")

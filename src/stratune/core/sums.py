@@ -13,7 +13,10 @@ def ratio(numerator: Floats | Ints, denominator: Floats | Ints, otherwise: float
 
 def add_up(table: Floats, codes: Ints) -> Floats:
     """Sum the columns that share a code. NaN counts as 0."""
-    return np.stack([np.bincount(codes, row) for row in np.nan_to_num(table)]).astype(np.float64)
+    width = int(codes.max(initial=-1)) + 1
+    places = (np.arange(len(table))[:, None] * width + codes).ravel()
+    sums = np.bincount(places, np.where(np.isnan(table), 0.0, table).ravel(), len(table) * width)
+    return sums.astype(np.float64, copy=False).reshape(len(table), width)
 
 
 def lagged(table: Floats) -> Floats:

@@ -17,7 +17,7 @@ from stratune.io.workbooks import sheet_cells
 Format = Literal["csv", "parquet", "xlsx"]
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_576, 16_384, 32_767
-ROWS_PER_STEP = 1000
+ROWS_PER_STEP, CSV_ROWS_AT_ONCE = 1000, 500_000
 RESTORE = "A spreadsheet changes codes, dates and digits when it saves. Restore the file from a copy, or run again."
 _CURE = "Use --format csv or --format parquet."
 _TYPES = {str(kind): kind for kind in (pl.String, pl.Int64, pl.Float64, pl.Boolean, pl.Date)}
@@ -60,11 +60,15 @@ def check_sheet_rows(name: str, rows: int) -> None:
 def _write_csv(frame: pl.DataFrame, path: Path) -> None:
     """Excel needs a byte-order mark to show accents, and some other programs trip on one, so plain ASCII gets none."""
     names = guarded(pl.Series(frame.columns, dtype=pl.String))
-    safe = pl.DataFrame([guarded(column) if column.dtype == pl.String else column for column in frame])
-    safe = safe.with_columns(pl.col(pl.Boolean).cast(pl.String).str.to_uppercase())  # R takes "true" for text
-    safe.columns = names.to_list()
-    texts = [names, *(column for column in safe if column.dtype == pl.String)]
-    safe.write_csv(path, include_bom=any(text.str.len_bytes().sum() > text.str.len_chars().sum() for text in texts))
+    texts = [names, *(column for column in frame if column.dtype == pl.String)]
+    has_accents = any(text.str.len_bytes().sum() > text.str.len_chars().sum() for text in texts)
+    with path.open("wb", buffering=0) as file:
+        for start in range(0, max(frame.height, 1), CSV_ROWS_AT_ONCE):
+            rows = frame.slice(start, CSV_ROWS_AT_ONCE)
+            safe = pl.DataFrame([guarded(column) if column.dtype == pl.String else column for column in rows])
+            safe = safe.with_columns(pl.col(pl.Boolean).cast(pl.String).str.to_uppercase())  # R takes "true" for text
+            safe.columns = names.to_list()
+            safe.write_csv(file, include_header=not start, include_bom=has_accents and not start)
 
 
 class _Exact(float):
