@@ -1,5 +1,7 @@
 """The command `segments`."""
 
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 import pytest
@@ -109,6 +111,13 @@ def test_a_list_that_is_cut_short_is_noticed(draw, blocks):
 def test_a_design_without_a_rate_needs_one(draw, run):
     with pytest.raises(stratune.InputError, match="no sampling rate"):
         draw(design=run())
+
+
+def test_a_design_of_format_1_feeds_it():
+    old = stratune.load(Path(__file__).parents[2] / "commands" / "saved" / "1" / "design")
+    blocks = old.joined_frame.select(pl.first(), block=pl.int_range(pl.len()), homes=old.settings["size"])
+    field = stratune.segments(old, frame=blocks, id="block", size="homes", take=1, sampling_rate=0.05)
+    assert field.psus["psu"].equals(old.sample["psu"].sort()) and field.self_weighting
 
 
 def test_the_command_line_saves_what_python_returns(draw, design, blocks, tmp_path, monkeypatch):

@@ -17,7 +17,7 @@ from stratune.area.sampling import sampler_for
 from stratune.area.selection import AreaDesign
 from stratune.area.variance import independent_variance, trial_variance
 from stratune.core.arrays import Floats, Ints
-from stratune.core.errors import InfeasibleError
+from stratune.core.errors import InfeasibleError, InputError
 from stratune.core.seeds import random_stream
 from stratune.core.sums import members_of, ratio
 
@@ -57,6 +57,8 @@ class PlanModel:
         groups, names = [], [*psus.group_labels, None]
         for g, members in enumerate(members_of(psus.group)):
             groups.append(PlannedGroup(self.frame, self.settings, names[g], members, g != largest))
+            if not self.estimands.units[members].any():
+                raise InputError(f"{self.settings.units} is 0 throughout group {names[g]}. Join it to another group.")
             _require_options(groups[-1])
         return groups
 
