@@ -47,6 +47,10 @@ def turnover_section(tables: Tables, summary: Summary, located: Places, names: p
         KeyFigures(figures),
         maps.sample_map("Kept, new and dropped areas", note, located, _marked(tables, located), KINDS),
     ]
+    if summary["n_kept"] + summary["n_dropped"] != earlier.height:
+        parts.insert(
+            1, "Some PSUs were split or joined, so the kept and the dropped do not add up to the earlier sample."
+        )
     size = summary["columns"][summary["settings"]["size"]]
     if len(new := (psu_status(psus) == "new").arg_true()):
         parts.append(psu_listing(names.gather(new), psus[new]["stratum", size], "New PSUs", new))
