@@ -175,6 +175,14 @@ def test_every_printed_page_is_marked_and_no_heading_ends_one(visit, confidentia
     assert all(period in with_table[0].partition("All cells (jobs)")[2] for period in PERIODS)
 
 
+def test_the_totals_revisions_are_listed_by_period(confidential, reports):
+    later = reports.group_by("state", "industry", "period").agg((pl.col("jobs", "pay") * pl.col("weight") * 1.1).sum())
+    result = stratune.rebenchmark(confidential, census=later, method="wedge", show_units=True)
+    listed = result.report_html().partition("The overall total (jobs)")[2].partition("</table>")[0]
+    revised = result.revisions.filter(total="all", variable="jobs").sort("period", descending=True)
+    assert re.findall(r"2016-\d\d", listed) == PERIODS[:0:-1] and f"{revised['revision'][0]:,.0f}" in listed
+
+
 def test_a_total_of_too_few_units_is_withheld(reports):
     result = estimate(reports.filter(state="AK", industry="Mining"))
     page = result.report_html().partition("<!-- Vega")[0]

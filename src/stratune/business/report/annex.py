@@ -21,7 +21,7 @@ BIRTHS = {
 }
 NO_BIRTHS = "No forecast of births is added. The usual rate of closures stands in for them, so the levels can drift."
 UNUSUAL = (
-    "A report of about 1,000 times its unit's usual value, or a thousandth of it, is left out until an analyst "
+    "A report that is hundreds of times above or below its unit's usual value is left out until an analyst "
     "confirms it. A unit that changes cell stays in its old one until an analyst moves it. A unit that misses a "
     "period is carried forward, and its next report replaces that."
 )
@@ -78,7 +78,8 @@ def _estimator(summary: Summary, settings: Summary) -> list[Part]:
     return [
         Topic("Estimator", f"Each cell starts from {start}. Its level in period t is"),
         Formula("Y_{t} = S_{t} + U_{t} + D_{t}"),
-        "S is what the cell's sampled units count for themselves, U is the rest of the cell, and D is an adjustment. "
+        "S is what the cell's sampled units count for themselves, U is the rest of the cell, and D adjusts for "
+        "closures and trimming. "
         f"Each report counts once, in its own cell. {unobserved} Totals are the sums of their cells.",
         Topic("Weights", _smoothing(summary, settings)),
         Topic("Unusual reports", UNUSUAL + overrides),

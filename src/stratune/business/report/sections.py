@@ -106,14 +106,9 @@ def _revisions(index: SeriesIndex, tables: Tables) -> list[Part]:
         shown = ["previous_level", "level", "revision", *(causes if causes[1:] else [])]
         if causes and not causes[1:]:
             parts.append(f"All revisions come from one cause: {causes[0].replace('_', ' ')}.")
-        whole = index.whole(revisions).tail(MOST_REVISIONS).reverse()
-        parts += _linked(index, whole, shown, "The overall total")
-        parts += _linked(
-            index,
-            _largest(revisions.join(whole, KEYS, "anti", maintain_order="left"), "revision"),
-            shown,
-            "The largest other revisions",
-        )
+        whole = index.whole(revisions).sort(pl.col("period").cast(pl.Enum(index.summary["periods"])), descending=True)
+        parts += _linked(index, whole.head(MOST_REVISIONS), shown, "The overall total")
+        parts += _linked(index, _largest(revisions, "revision"), shown, "The other series that were revised most")
         parts += ["No figure that may be shown was revised."] * revisions.is_empty()
     if (closed := tables.get("unrevised")) is not None:
         caption = "Closed figures that would now differ most"
@@ -122,9 +117,10 @@ def _revisions(index: SeriesIndex, tables: Tables) -> list[Part]:
 
 
 def _largest(table: pl.DataFrame, column: str) -> pl.DataFrame:
-    """Among the rows of the first variable, since other variables have other units."""
+    """The largest of each series but the overall total, for the first variable: the others have other units."""
     rows = table.filter(pl.col("variable") == 0, pl.col("entry") > 0)
-    return rows.sort(pl.col(column).abs(), descending=True, nulls_last=True, maintain_order=True).head(MOST_REVISIONS)
+    rows = rows.sort(pl.col(column).abs(), descending=True, nulls_last=True, maintain_order=True)
+    return rows.unique("entry", keep="first", maintain_order=True).head(MOST_REVISIONS)
 
 
 def _linked(index: SeriesIndex, table: pl.DataFrame, columns: list[str], caption: str) -> list[Part]:

@@ -63,6 +63,9 @@ def units_chart(rows: pl.DataFrame, named: pl.Series, title: str, value: str) ->
     points, curve, used = (
         table.with_columns(kind=pl.lit(kind)) for table, kind in zip((drawn, drawn, influential), kinds, strict=True)
     )
+    # A wild unit is left out of the fit, and keeps its design weight in place of a fitted one.
+    fitted = curve.filter(pl.col("smoothed_weight") != pl.col("design_weight"))
+    curve = fitted if fitted.height > 1 else curve
     link = amount("link_weight", "Weight", zero=True)
     layers = [
         layer(points.drop("unit"), "circle", {"size": 16, "opacity": 0.7}, x=x, y=y, color=key),
