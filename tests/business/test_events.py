@@ -69,12 +69,23 @@ def test_a_newcomers_first_report_may_be_odd(seed):
     assert_recovered(panel.levels(values)[5:], clean[5:])
 
 
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("factor", [0.001, 0.05, 10, 100, 1000])
+def test_the_odd_month_may_be_the_benchmark(seed, factor):
+    panel = Panel(seed)
+    values = panel.true.copy()
+    values[panel.rng.choice(len(values), 3, replace=False), 0] *= factor
+    assert_recovered(panel.levels(values)[2:], panel.levels(panel.true)[2:])
+
+
 @pytest.mark.parametrize(("seed", "method"), CASES)
 def test_a_cell_whose_units_all_report_is_their_plain_sum(seed, method):
     panel = Panel(seed, per_cell=20)
     whole = panel.area == 0
     panel.weight[whole] = 1
+    panel.true[0] *= 15
     values = panel.true.copy()
+    values[0, 1] /= 15
     values[whole, 1:] *= panel.rng.choice([1, 1, 1, 0, 0.1, 5], (20, PERIODS - 1))
     values[np.flatnonzero(whole)[:4], 3] = np.nan
     complete = np.arange(PERIODS) != 3

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from stratune.business.panel import BusinessPanel
 from stratune.core.arrays import Bools, Floats, Ints
@@ -17,6 +18,9 @@ UNPRECEDENTED = 30.0
 """It must also be this many times beyond anything that the unit has reported before."""
 RECENT = 5
 """The usual value is the median of this many of the unit's latest positive reports."""
+OUT_OF_CLASS = 3.5
+"""A report in the benchmark period is doubtful this many robust standard deviations from its class, on a log scale."""
+LEAST_SPREAD = 0.25
 
 
 class Screening(NamedTuple):
@@ -50,6 +54,30 @@ def screen(panel: BusinessPanel) -> Screening:
     _leave_out(first, value, overrides.excluded if overrides else nothing, confirmed, _like_its_peers(panel), usual)
     misscaled = np.flatnonzero(usual)
     return Screening(value, cell, group, misscaled, usual[misscaled], reclassified)
+
+
+def out_of_class(panel: BusinessPanel, screening: Screening, benchmark: Floats) -> Ints:
+    """The units whose report in the benchmark period is unlike those of the units with the same group and weight.
+
+    Such a report has none before it to be checked against. A certainty unit's is doubtful only if the census of its
+    cell is nearer to the weighted total without it.
+    """
+    rows = np.flatnonzero((panel.period == 0) & (screening.value > 0))
+    value, weight, cell = screening.value[rows], panel.weight[rows], screening.cell[rows]
+    logs, peers = pl.col("value").log(), ("group", "weight")
+    table = pl.DataFrame({"value": value, "weight": weight, "group": screening.group[rows]})
+    distance = table.with_columns(value=logs - logs.median().over(peers))
+    spread = (1.5 * pl.col("value").abs().median()).clip(LEAST_SPREAD).over(peers)
+    far = (
+        distance.select((pl.col("value").abs() > OUT_OF_CLASS * spread) & (pl.len().over(peers) >= RECENT))
+        .to_series()
+        .to_numpy()
+    )
+    excess, too_much = (
+        (np.bincount(cell, weight * value, len(benchmark)) - benchmark)[cell],
+        value * -np.expm1(-distance["value"].to_numpy()),
+    )
+    return np.asarray(panel.unit[rows[far & ((weight > 1) | (np.abs(excess - too_much) < np.abs(excess)))]])
 
 
 def _like_its_peers(panel: BusinessPanel) -> Floats:

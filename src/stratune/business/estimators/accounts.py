@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stratune.business.pairs import MatchedPairs
-from stratune.business.screening import Screening
+from stratune.business.screening import Screening, out_of_class
 from stratune.core.arrays import Bools, Floats, Ints
 from stratune.core.sums import ratio
 
@@ -56,6 +56,7 @@ class UnitAccounts:
         """What design weights would have added beyond that: in the period in which it `departed`, and since."""
         self.seen, self.closed, self._joining, self._opening, self._unproven = np.zeros((5, count), dtype=bool)
         self._taken = np.zeros(count)
+        self._doubted_at_benchmark = out_of_class(pairs.panel, screening, pairs.benchmark)
 
     def sums(self, values: Floats | Bools, units: Ints | slice = slice(None)) -> Floats:
         """Sum by cell."""
@@ -117,6 +118,8 @@ class UnitAccounts:
         self._taken[new] = self.report[new] * ratio(taken, wanted, 0.0)[self.cell[new]]
         self._starting = positive & (self.anchor == 0)
         self._joining = np.where(positive, self._starting & ~self.seen & (not at_benchmark), self._joining)
+        if at_benchmark:
+            self._joining[self._doubted_at_benchmark] = True
         self._opening = self._starting & self.seen
         self.opened[self._opening] = self.report[self._opening]
         self.seen[new] = True
