@@ -73,11 +73,18 @@ def test_a_tables_row_numbers_do_not_pass_for_its_codes():
     assert dict(outlines.group_by("id").agg(pl.min("x")).rows()) == {"2": 0, "1": 1, "0": 2}
 
 
-@pytest.mark.parametrize("text", ["[]", "{", '{"features": [{"geometry": {"type": "Polygon", "coordinates": [[1]]}}]}'])
+@pytest.mark.parametrize("text", ["[]", '{"features": [{"geometry": {"type": "Polygon", "coordinates": [[1]]}}]}'])
 def test_a_file_that_is_not_geojson_is_refused(text, tmp_path):
     (tmp_path / "map.json").write_text(text, encoding="utf-8")
     with pytest.raises(stratune.InputError, match="Expected a GeoJSON FeatureCollection"):
         read_outlines(tmp_path / "map.json", pl.Series(["a"]))
+
+
+@pytest.mark.parametrize("content", [b"{", b"\x00\x00\x27\x0a\xff\xfe\xe8"])
+def test_a_shapefile_or_a_broken_file_is_refused_with_a_cure(content, tmp_path):
+    (tmp_path / "map.shp").write_bytes(content)
+    with pytest.raises(stratune.InputError, match="Convert a shapefile first"):
+        read_outlines(tmp_path / "map.shp", pl.Series(["a"]))
 
 
 def test_points_are_no_outlines():
@@ -89,7 +96,7 @@ def test_points_are_no_outlines():
 def test_outlines_are_simplified_and_keep_their_holes_and_islands():
     ring, island = shapely.Point(0, 0).buffer(10, 5000) - shapely.box(-1, -1, 1, 1), shapely.box(20, 0, 22, 2)
     crossed = shapely.Polygon([(30, 0), (34, 4), (34, 0), (30, 2)])
-    table = SimpleNamespace(__geo_interface__=collection([ring | island, crossed], code=["a", "b"]))
+    table = collection([ring | island, crossed], code=["a", "b"])
     outlines = read_outlines(table, pl.Series(["a", "b"]))
     ids, read = shapes.from_corners(outlines)
     assert outlines.height < 200 and ids.to_list() == ["a", "b"] and shapely.is_valid(read).all()

@@ -17,8 +17,8 @@ GRID = 8000
 def read_outlines(source: Any, ids: pl.Series) -> pl.DataFrame:
     """A row for each corner of the simplified features that the ids name: id, ring, x and y.
 
-    The source is a file, or an object with a `__geo_interface__`. Features are named by their own id or by one of
-    their properties, whichever matches most ids. Leading zeros and case do not count.
+    The source is a file, its parsed contents, or an object with a `__geo_interface__`. Features are named by their
+    own id or by the property that matches most ids. Leading zeros and case do not count.
     """
     import shapely
 
@@ -33,6 +33,10 @@ def read_outlines(source: Any, ids: pl.Series) -> pl.DataFrame:
         raise InputError(f"Cannot read {source}: {error.strerror}.") from error
     except InputError:
         raise
+    except (UnicodeDecodeError, json.JSONDecodeError) as error:
+        raise InputError(
+            f"{name} is not GeoJSON text in UTF-8. Convert a shapefile first, or pass a GeoDataFrame."
+        ) from error
     except (ValueError, KeyError, TypeError, IndexError, AttributeError, shapely.errors.ShapelyError) as error:
         raise InputError(f"Expected a GeoJSON FeatureCollection of polygons in {name} ({error!r:.100}).") from error
 
@@ -61,7 +65,7 @@ def read_outlines(source: Any, ids: pl.Series) -> pl.DataFrame:
 
 def _collection(source: Any) -> Any:
     if not isinstance(source, Path):
-        return source.__geo_interface__
+        return getattr(source, "__geo_interface__", source)
     if source.stat().st_size > MOST_BYTES:
         raise InputError(f"{source.name} is above the limit of {MOST_BYTES // 10**6} MB. Simplify its outlines.")
     return json.loads(source.read_bytes())
