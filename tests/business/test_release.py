@@ -200,6 +200,16 @@ def test_formulas_that_cannot_hold_are_refused(survey, run, options, message):
         run(*with_parts(survey[0]), **{"value": PARTS["value"], **options})
 
 
+def test_a_variable_that_few_report_is_refused_or_pointed_out(survey, run):
+    with pytest.raises(stratune.InputError, match="No unit has a positive value of hours"):
+        run(survey[0].with_columns(hours=0), survey[1], value="jobs,hours")
+    sample = survey[0].with_columns(hours=pl.when(industry="Retail").then(JOBS * (30 + pl.col("area").cast(int))))
+    result = run(sample, survey[1], value="jobs,hours", stratum="size_class", method="design-weights")
+    assert "report no hours at the start" in result.warnings[0] and "Mining / 01" in result.warnings[0]
+    unseen = result.estimates.filter(variable="hours", industry="Mining", period="2015-12")
+    assert (unseen["level_se"] / unseen["level"] > 0.01).all()
+
+
 def test_reports_that_do_not_add_up_are_named(survey, run, edit):
     sample, census = with_parts(survey[0])
     (warning,) = run(edit(sample, "u003", "2016-01", men=77), census, **PARTS).warnings

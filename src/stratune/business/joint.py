@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from stratune.business.allowances import typical
 from stratune.business.estimators.protocol import Estimates, Estimator
 from stratune.business.pairs import MatchedPairs
 from stratune.business.panel import BusinessPanel
-from stratune.business.replicates import FayReplicates, split_halves
+from stratune.business.replicates import GAMMA, FayReplicates, split_halves
 from stratune.business.screening import screen
 from stratune.business.series import rescaled
 from stratune.business.survey import Survey
@@ -18,6 +19,8 @@ from stratune.core.jobs import thread_map
 from stratune.core.progress import progress
 from stratune.core.sums import ratio
 
+FEWEST_DRAWN = 4
+"""With fewer units of weight above 1, a cell's replicates show too little of the error of its ratio."""
 OWN_SHARE = 0.5
 """A sum whose parts are as fully reported as itself rests this much on its own estimate, and otherwise on theirs."""
 
@@ -98,6 +101,8 @@ class _Runner:
         stack = own.stack.copy()
         if own.fay:
             stack[1 : 1 + own.fay.size] *= ratio(ratios.replicated(own.fay, survey.panel), start, 1.0)[:, None]
+            allowances = slice(1 + own.fay.size, 1 + 2 * own.fay.size)
+            stack[allowances] += ratios.unseen_error(own.fay.size)[:, None] * ratio(stack[0], stack[0, 0], 1.0)
         same_reports = len(below.panel.unit) == len(first.given.panel.unit)
         if same_reports and leader not in {*survey.births, *survey.forecasts, *survey.histories}:
             return own._replace(stack=stack)
@@ -114,6 +119,10 @@ class _BenchmarkRatio:
         self.rows = np.flatnonzero((below.period == 0) & ~np.isnan(y + x))
         self._weighted = [below.weight[self.rows] * values[self.rows] for values in (y, x)]
         self._cell, self._weight, self._layout = below.cell[self.rows], below.weight[self.rows], above.layout
+        self._unseen = np.maximum(
+            np.nan_to_num(above.benchmark) - np.bincount(self._cell, x[self.rows], above.shape[1]), 0
+        )
+        self._drawn = np.bincount(self._cell, (self._weight > 1) & (x[self.rows] > 0), above.shape[1])
         weighted_y, weighted_x = (np.bincount(self._cell, each, above.shape[1]) for each in self._weighted)
         self.without_first = weighted_y * (weighted_x == 0)
         """No ratio can give the level of a cell whose units all have 0 of the first variable: this is its Σ w y."""
@@ -126,6 +135,17 @@ class _BenchmarkRatio:
             y, x = (np.bincount(sets[self._cell], factors * each, sets.max() + 1)[sets] for each in self._weighted)
             ratios = ratio(y, x, ratios)
         return ratios
+
+    def unseen_error(self, size: int) -> Floats:
+        """Deviations of the first level in `size` replicates, for the cells whose drawn units are too few to show one.
+
+        The ratio of such a cell's unobserved part may differ as much as those of the cells of its domain do.
+        """
+        ratios, domain = np.where(self._drawn > 0, self.of(np.ones(len(self.rows))), np.nan)[None], self._layout.domain
+        own, overall = (typical((ratios - typical(ratios, sets)) ** 2, sets) for sets in (domain, 0 * domain))
+        spread = np.sqrt(np.where(own > 0, own, overall))
+        signs = np.random.default_rng(0).choice([-1, 1], (len(domain), size)).T
+        return np.asarray(GAMMA * signs * spread * self._unseen * (self._drawn < FEWEST_DRAWN))
 
     def replicated(self, fay: FayReplicates, asked: BusinessPanel) -> Floats:
         """The ratios in each replicate. Their response is the share of the cell's units that gave both values."""

@@ -82,6 +82,10 @@ def _warnings(survey: Survey) -> list[str]:
         problems[f"with a census level{of} of 0 in {period}, though their sample reports more"] = positive & (
             history[-1] == 0
         )
+    for name, values in panel.values.items():
+        parent = survey.layout.parent
+        covered = np.isin(parent, parent[panel.cell[(panel.period <= 1) & ~np.isnan(values)]])
+        problems[f"in groups that report no {name} at the start: it rests on other groups"] = survey.surveyed & ~covered
     for problem, chosen in problems.items():
         warnings += about_cells(cells, chosen, problem)
     return warnings
@@ -100,18 +104,17 @@ def _refuse_broken_sums(survey: Survey) -> None:
 
 
 def _refuse_unlinked_periods(survey: Survey, id_column: str) -> None:
-    panel, names = survey.panel, survey.panel.names
-    paired = (
-        panel.follows()[1:]
-        & (panel.value[:-1] > 0)
-        & (panel.value[1:] >= 0 if survey.keep_zeros else panel.value[1:] > 0)
-    )
-    linked = np.bincount(panel.period[1:], paired, survey.period_count) > 0
-    if unlinked := [names.calendar.label(names.origin + period) for period in np.flatnonzero(~linked)[1:]]:
-        raise InputError(
-            f"No unit has a positive value both in {listing(unlinked)} and in the period before, so there is no link. "
-            f"Check that {id_column} is written alike in every period."
-        )
+    panel, follows = survey.panel, survey.panel.follows()[1:]
+    for name, values in panel.values.items():
+        usable = ~np.isnan(values) if name in survey.census else ~np.isnan(values + panel.value)
+        positive = usable & (values > 0)
+        paired = follows & positive[:-1] & (usable if survey.keep_zeros else positive)[1:]
+        if unlinked := sorted({*range(1, survey.period_count)} - {*pl.Series(panel.period[1:][paired]).unique()}):
+            raise InputError(
+                f"No unit has a positive value{f' of {name}' * (len(panel.values) > 1)} both in "
+                f"{listing(survey.periods[period] for period in unlinked)} and in the period before, so there is no "
+                f"link. Check that {id_column} is written alike in every period."
+            )
 
 
 def _refuse_absent_periods(calendar: Calendar, periods: Ints, first: int, last: int, subject: str) -> None:

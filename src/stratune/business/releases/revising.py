@@ -64,6 +64,10 @@ def closed_periods(previous: Saved, survey: Survey, kinds: Mapping[str, Any], re
             "and --totals so that this one has the same."
         )
     rebenchmarked, cells = summary["command"] == "rebenchmark", survey.panel.names.cells
+    if not rebenchmarked and (differing := {*survey.through_ratio} ^ {*summary["through_ratio"]}):
+        raise InputError(
+            f"Only one of the two runs has a census of {listing(sorted(differing))}. Give the same census."
+        )
     for name in survey.census:
         then = grids(of_variable(previous.tables["estimates"], name), ["level"], cells, [benchmark])[0, 0]
         same = np.isclose(then, survey.benchmark(name), rtol=1e-9, atol=0, equal_nan=True)
