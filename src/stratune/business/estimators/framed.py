@@ -4,17 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from stratune.business.allowances import with_allowances
 from stratune.business.estimators.composite import Composite
 from stratune.business.estimators.guarded import bounded
 from stratune.business.estimators.protocol import Borrowing, Estimates, Replicate, Weighting
-from stratune.business.history.births import DRIFT
-from stratune.business.history.errors import unseen_variances
+from stratune.business.history.errors import with_prediction_errors
 from stratune.business.history.levels import FrameAccounts
 from stratune.business.history.model import Prediction
 from stratune.business.links import Links
 from stratune.business.pairs import MatchedPairs
-from stratune.business.replicates import GAMMA, FayReplicates, ReplicateEstimates
+from stratune.business.replicates import FayReplicates, ReplicateEstimates
 from stratune.core.arrays import Floats
 from stratune.core.jobs import thread_map
 from stratune.core.progress import progress
@@ -56,10 +54,7 @@ class FramedComposite(Composite):
         )
 
     def replicates(self, pairs: MatchedPairs, estimates: Estimates, fay: FayReplicates) -> ReplicateEstimates:
-        """The model is fitted again in each replicate, and the smoothed weights stay.
-
-        All replicates also raise the forecast of births alike. No unit follows that column of the Hadamard matrix.
-        """
+        """The model is fitted again in each replicate, and the smoothed weights stay."""
         if not (history := pairs.panel.history):
             return super().replicates(pairs, estimates, fay)
         accounts = FrameAccounts(pairs, history, reconcile=self.tuning.reconcile)
@@ -72,11 +67,11 @@ class FramedComposite(Composite):
                 factors = fay.row_factors(rows, pairs.panel.weight[rows], number)
                 replicated = accounts.levels(accounts.model.predict(factors), smoothed, factors).level
                 advance(1)
-                return replicated + GAMMA * DRIFT * full.unseen_births
+                return replicated
 
             levels = np.stack(thread_map(level, range(fay.size), self.tuning.jobs))
         own = ReplicateEstimates(estimates.level, levels, fay.size, fay.freedom)
-        return with_allowances(own, own, estimates, unseen_variances(accounts, found, full))
+        return with_prediction_errors(own, estimates, accounts, found, full)
 
     def _smooth(self, accounts: FrameAccounts, found: Prediction) -> tuple[MatchedPairs, Weighting]:
         """Each report beside the unit's value before it, and its weight smoothed on what the model left over."""

@@ -2,15 +2,44 @@
 
 import numpy as np
 
-from stratune.business.allowances import typical
+from stratune.business.allowances import typical, with_allowances
+from stratune.business.estimators.protocol import Estimates
 from stratune.business.extremes import capped
+from stratune.business.history.births import DRIFT
 from stratune.business.history.levels import FrameAccounts, FrameLevels
 from stratune.business.history.model import Prediction
+from stratune.business.replicates import GAMMA, ReplicateEstimates
 from stratune.core.arrays import Floats
-from stratune.core.sums import ratio
+from stratune.core.sums import add_up, ratio
+
+REFITTING = 1.3
+"""Shrinkage damps the replicates, while the effects that it shrinks stay as uncertain. Their spread is widened so."""
+IN_SUMS = 1.35
+"""The rare large changes that the variances leave out decide few cells' intervals, but widen those of sums so much."""
+LEFT_OVER = 0.7
+"""The bias that the robust model keeps is taken to be this share of what was given back."""
 
 
-def unseen_variances(accounts: FrameAccounts, found: Prediction, levels: FrameLevels) -> tuple[Floats, Floats]:
+def with_prediction_errors(
+    own: ReplicateEstimates, estimates: Estimates, accounts: FrameAccounts, found: Prediction, levels: FrameLevels
+) -> ReplicateEstimates:
+    """Fay's replicates, then those of errors that are the cells' own, and last that of the bias that they share.
+
+    Fay's all raise the forecast of births alike. No unit follows that column of the Hadamard matrix, so variances add.
+    """
+    layout, size = accounts.pairs.layout, own.size
+    deviations = with_allowances(own, own, estimates, _unseen_variances(accounts, found, levels)).replicates - own.full
+    deviations[:size] = REFITTING * deviations[:size] + GAMMA * DRIFT * levels.unseen_births
+    sets = layout.columns[layout.fitted_by[-1]] if layout.fitted_by else layout.domain
+    variance = accounts.model.rest.variance
+    share = (IN_SUMS - 1) * ratio(variance, np.bincount(sets, variance)[sets], 0.0)
+    for each in deviations[size:-1]:
+        each += share * add_up(each, sets)[:, sets]
+    deviations[-1] = GAMMA * np.sqrt(size) * LEFT_OVER * levels.given_back
+    return own._replace(replicates=own.full + deviations)
+
+
+def _unseen_variances(accounts: FrameAccounts, found: Prediction, levels: FrameLevels) -> tuple[Floats, Floats]:
     """Of each cell's level and of its change, by period."""
     model, periods = accounts.model, np.arange(accounts.pairs.shape[0])[:, None]
     domain, squares = accounts.pairs.layout.domain, model.spread**2
@@ -24,6 +53,8 @@ def unseen_variances(accounts: FrameAccounts, found: Prediction, levels: FrameLe
     effects = effects * model.rest.exposure**2
     change = per_step * (model.rest.variance + model.sums(squares * caught_up)) + effects
     level = since * model.rest.variance + per_step * model.sums(squares * silent * waited) + effects.cumsum(axis=0)
+    level = level + model.sums(found.doubt**2) / 2
+    change = change + model.sums(np.diff(found.doubt, axis=0, prepend=0) ** 2) / 2
     if forecast := accounts.forecast:
         share = ratio(levels.unseen_births, levels.unseen_births.sum(axis=1, keepdims=True), 0.0)
         level = level + share * np.maximum(forecast.level_variance.cumsum(), 0)[:, None]

@@ -15,8 +15,10 @@ from stratune.core.sums import ratio
 
 LOCAL_EVIDENCE = 16.0
 """A cell or a group gets its gap back from a square of this many times its variance, as when half of it closes."""
-BROAD_EVIDENCE = 2.0
-"""A domain gets half of its gap back where the square is this many times its variance, and more beyond that."""
+BROAD_SHARE, BROAD_EVIDENCE = 0.45, 7.0
+"""A domain, and then the total, gets this share of its gap back, and the rest too on so much evidence."""
+CUTOFFS = 3.0
+"""A unit's influence on those is cut at this many times the Kokic–Bell cutoff."""
 
 
 class Residuals(NamedTuple):
@@ -44,13 +46,13 @@ def local_rates(residuals: Residuals, sets: Ints) -> Floats:
 
 
 def broad_rates(residuals: Residuals, sets: Ints) -> Floats:
-    """For each set, a share of the design-weighted gap, with each unit's influence cut at the Kokic–Bell cutoff."""
+    """For each set, part of the design-weighted gap, as a share of the benchmark."""
     own, count = sets[residuals.cell], sets.max() + 1
     influence = residuals.design * residuals.amount
     sizes = np.abs(influence)
-    influence = influence * trimming(sizes, cutoffs(capped(sizes, own), own, np.ones(len(own))))
+    influence = influence * trimming(sizes, CUTOFFS * cutoffs(capped(sizes, own), own, np.ones(len(own))))
     gap, variance = np.bincount(own, influence, count), np.bincount(own, influence**2, count)
-    share = ratio(gap**2, gap**2 + BROAD_EVIDENCE * variance, 0.0)
+    share = BROAD_SHARE + (1 - BROAD_SHARE) * significant_share(gap**2, BROAD_EVIDENCE * variance)
     return ratio(share * gap, np.bincount(own, residuals.design * residuals.size, count), 0.0)
 
 
@@ -65,6 +67,6 @@ def given_back(residuals: Residuals, layout: CellLayout, *, reconcile: bool) -> 
     own = local_rates(less(common), cells)
     wider = local_rates(less(common + own), layout.parent)[layout.parent]
     if reconcile:
-        for sets in (domain, 0 * cells) if domain.any() else (domain,):
+        for sets in (domain, 0 * cells):
             wider = wider + broad_rates(less(own + wider), sets)[sets]
     return np.stack([own, wider])

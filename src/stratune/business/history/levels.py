@@ -7,7 +7,7 @@ import numpy as np
 from stratune.business.history.births import significant_share
 from stratune.business.history.frame import FrameHistory
 from stratune.business.history.leftover import Residuals, given_back
-from stratune.business.history.model import MOST_UNCONFIRMED, ChangeModel, Prediction
+from stratune.business.history.model import ChangeModel, Prediction
 from stratune.business.history.reports import sampled_units
 from stratune.business.pairs import MatchedPairs
 from stratune.core.arrays import Floats, Ints
@@ -27,6 +27,8 @@ class FrameLevels(NamedTuple):
     """They add up to each change."""
     unobserved: Floats
     """The level of the units that were there at the benchmark and did not report."""
+    given_back: Floats
+    """What the level owes to the gaps of the sets that hold the cell."""
     unseen_births: Floats
     """The level of the births that are forecast."""
 
@@ -82,7 +84,7 @@ class FrameAccounts:
         }
         parts["related_cells"] = _steps(level) - np.sum(list(parts.values()), axis=0)
         order = ("observed", "season", "related_cells", "own_sample", "births")
-        return FrameLevels(level, {name: parts[name] for name in order}, unobserved, births)
+        return FrameLevels(level, {name: parts[name] for name in order}, unobserved, rest * rates[:, 1], births)
 
     def _unseen_births(self, found: Prediction, unsampled: Floats, entered: Floats) -> Floats:
         """The forecast, grown with the older units, less the births that the sample itself holds.
@@ -91,7 +93,7 @@ class FrameAccounts:
         """
         expected = np.zeros(self.pairs.shape)
         if self.forecast:
-            older = unsampled.sum(axis=1) + np.minimum(found.value, MOST_UNCONFIRMED * self.model.past.size).sum(axis=1)
+            older = unsampled.sum(axis=1) + np.minimum(found.value, 2 * self.model.past.size).sum(axis=1)
             expected = np.maximum(self.forecast.births.cumsum(axis=0), 0) * ratio(older, older[:1], 1.0)[:, None]
         seen = ratio(np.minimum(entered, MOST_SEEN * expected).sum(axis=1), expected.sum(axis=1), 0.0)
         expected, row = expected * np.maximum(1 - seen, 0)[:, None], self._entrants.row

@@ -13,11 +13,16 @@ from stratune.business.pairs import MatchedPairs
 from stratune.core.arrays import Bools, Floats
 from stratune.core.sums import ratio
 
+WEIGHT_POWER = 0.15
+"""A unit's say grows as this power of its design weight, since the fit is for the units that were not sampled."""
 ORDINARY = 5.0
 """A report within this many mean absolute residuals of what was expected needs no second report to bear it out."""
-ORDINARY_SHARE = 0.1
-MOST_UNCONFIRMED = 3.0
-"""Until then, it counts for other units as at most this many times the unit's size."""
+ORDINARY_SHARE = 0.5
+"""Nor does one within this share of it."""
+MOST_ON_REOPENING = 2.0
+"""Nor does one after a zero, up to this many times the unit's size."""
+MOST_UNCONFIRMED = 10.0
+"""Any other counts for other units as at most this many times the unit's size, until it is borne out."""
 
 
 class Prediction(NamedTuple):
@@ -31,6 +36,8 @@ class Prediction(NamedTuple):
     """What the model has not explained of its change since the benchmark."""
     surprise: Floats
     """The same for its change since its last report, or NaN where it says nothing of other units."""
+    doubt: Floats
+    """How far the last report of a silent unit lies from the value that is carried forward."""
     steps: Floats
     """The predicted changes of the unsampled units: by period, part (season, related cells, own sample) and cell."""
     silent_steps: Floats
@@ -79,18 +86,19 @@ class ChangeModel:
         (periods, cells), domain = self.pairs.shape, self.pairs.layout.domain
         regression = Regression(self.domain, domain.max() + 1, history.predictors.shape[1])
         areas, exposure = AreaModel(self.pairs), self.exposure / self.spread
-        value, leftover, surprise = np.zeros((3, *units.value.shape))
+        value, leftover, surprise, doubt = np.zeros((4, *units.value.shape))
         steps, silent_steps = np.zeros((2, periods, 3, cells))
         borrowed, effect_variance = np.zeros((2, periods, cells))
         value[0] = last = credible = modelled = units.base
-        gap = np.ones(len(home))
+        gap, say = np.ones(len(home)), self.pairs.panel.weight[units.row[0]] ** WEIGHT_POWER
         for period in range(1, periods):
             season, report = (period - 1) % history.year, units.value[period]
             seen = np.isfinite(report)
             used = seen & ~self.aside[period]
             predictors = past.predictors(season, history.growth[season][:, home])
             changes = np.where(used, report - last, 0) / self.spread
-            fit = regression.fit(predictors / self.spread, changes, factors[period] * used / gap)
+            counts = factors[period] * used / gap * say / (say[used].mean() if used.any() else 1)
+            fit = regression.fit(predictors / self.spread, changes, counts)
 
             information = self.sums(fit.precision * exposure**2)
             growth = ratio(self.sums(fit.precision * exposure * fit.residuals), information, 0.0)
@@ -109,18 +117,19 @@ class ChangeModel:
             step = regression.predict(predictors, fit.slopes) + self.exposure * (related + own)[home]
             surprise[period] = np.where(used, report - last - step, np.nan)
             last, credible = (np.maximum(each + step, 0) * (each > 0) for each in (last, credible))
-            band = np.maximum(ORDINARY * fit.scale[self.domain] * self.spread, ORDINARY_SHARE * last) * np.sqrt(gap)
+            band = np.maximum(ORDINARY * fit.scale[self.domain] * self.spread * np.sqrt(gap), ORDINARY_SHARE * last)
             near = np.minimum(np.abs(report - last), np.abs(report - credible)) <= band
-            reopened = (credible == 0) & (report <= MOST_UNCONFIRMED * past.size)
+            reopened = (credible == 0) & (report <= MOST_ON_REOPENING * past.size)
             believed = seen & (near | reopened | (report == 0) | self._confirmed[period])
             credible, last = np.where(believed, report, credible), np.where(seen, report, last)
             value[period] = np.where(seen, report, credible)
+            doubt[period] = np.minimum(np.abs(last - value[period]), past.size)
             bounded = np.minimum(value[period], MOST_UNCONFIRMED * np.maximum(credible, past.size))
             modelled = modelled + np.where(self.aside[period] & seen, value[period] - value[period - 1], step)
             leftover[period] = np.where(self.aside[period] & seen, value[period], bounded) - modelled
             gap = np.where(seen, 1, gap + 1)
         previous = np.vstack([value[:1], value[:-1]])
-        return Prediction(value, previous, leftover, surprise, steps, silent_steps, borrowed, effect_variance)
+        return Prediction(value, previous, leftover, surprise, doubt, steps, silent_steps, borrowed, effect_variance)
 
 
 def _parts(terms: Floats, exposure: Floats, related: Floats, own: Floats) -> Floats:
