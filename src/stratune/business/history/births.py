@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from stratune.business.extremes import cutoffs, trimming
 from stratune.core.arrays import Floats, Ints
 from stratune.core.sums import ratio
 
 RATE_VARIANCE = 0.1
 """The squared coefficient of variation of birth rates between domains, and between the cells of one."""
-LEAST_CREDIBILITY = 0.35
-MOST_RELATIVE_RATE = 2.5
+LEAST_CREDIBILITY = 0.5
+MOST_RELATIVE_RATE = 1.75
 SEASON_EVIDENCE = 9.0
 """A cell keeps its own course where the squared gap to the common one is this many times its variance."""
 STEP_EVIDENCE = 2.0
@@ -48,7 +49,9 @@ def forecast_births(values: Floats, cell: Ints, domain: Ints, year: int) -> Birt
     total, doubt = sizes.sum(), 1 + 1 / len(years)
     course = _steadied(own.sum(axis=1), jumps / len(years)).cumsum()[:, None]
     amounts, spread = (np.maximum(each.cumsum(axis=0), 0) for each in (own, squares / len(years)))
-    births = _shared_out(course, amounts, spread, sizes, domain)
+    ranked = np.sort(values[-1])
+    weights = np.minimum(values[-1], ranked[np.searchsorted(ranked.cumsum(), total / 2)])
+    births = _shared_out(course, amounts, spread, np.bincount(cell, weights, len(domain)).astype(np.float64), domain)
     return BirthForecast(
         total * np.diff(births, axis=0, prepend=0),
         deaths,
@@ -60,12 +63,15 @@ def forecast_births(values: Floats, cell: Ints, domain: Ints, year: int) -> Birt
 def _one_year(values: Floats, cell: Ints, cells: int, year: int) -> tuple[Floats, Floats, Floats, Floats]:
     """Steps in each cell's births and in their squares, steps in deaths, and the sums of births' squared changes.
 
-    Births are shares of what the units that were there at the start come to in the same period.
+    Births are shares of what the units that were there at the start come to in the same period. The
+    largest are cut at the Kokic–Bell cutoff, since few years have their like.
     """
     base, new = values[0], np.flatnonzero((values[0] == 0) & values.any(axis=0))
     continuing = values.sum(axis=1) - values[:, new].sum(axis=1)
     shares = ratio(values[:, new], continuing[:, None], 0.0)
-    own, squares = (np.stack([np.bincount(cell[new], row**power, cells) for row in shares]) for power in (1, 2))
+    amounts, together = shares.sum(axis=0), np.zeros(len(new), dtype=np.int64)
+    kept = shares * trimming(amounts, cutoffs(amounts, together, np.ones(len(new))))
+    own, squares = (np.stack([np.bincount(cell[new], row, cells) for row in each]) for each in (kept, shares**2))
     deaths = ratio(np.array([base[row == 0].sum() for row in values]), base.sum(), 0.0)
     jumps = (np.diff(shares, axis=0) ** 2).sum(axis=1)
     steps = [_extended(np.diff(each, axis=0).astype(np.float64), year) for each in (own, squares, deaths)]
@@ -91,7 +97,7 @@ def _steadied(steps: Floats, variances: Floats) -> Floats:
 def _shared_out(course: Floats, own: Floats, squares: Floats, sizes: Floats, domain: Ints) -> Floats:
     """Give each cell a share of the common course of births, and any course of its own that is beyond chance.
 
-    The share follows its size, times a relative rate for its domain and another for itself.
+    The share follows its size, in which the largest units are capped, times a relative rate for its domain and another for itself.
     """
     total, amounts = own.sum(axis=1, keepdims=True), own.mean(axis=0)
     if not amounts.any():

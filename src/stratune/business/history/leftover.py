@@ -15,8 +15,11 @@ from stratune.core.sums import ratio
 
 LOCAL_EVIDENCE = 16.0
 """A cell or a group gets its gap back from a square of this many times its variance, as when half of it closes."""
-BROAD_SHARE, BROAD_EVIDENCE = 0.45, 7.0
-"""A domain, and then the total, gets this share of its gap back, and the rest too on so much evidence."""
+BROAD_SHARE, FEW_CELLS = 0.8, 100
+"""A domain, and then the total, gets up to this share of its gap back. With so few cells it gets half of that,
+because its noise then weighs on each of them."""
+BROAD_EVIDENCE = 7.0
+"""The rest follows from a square of this many times the variance."""
 CUTOFFS = 3.0
 """A unit's influence on those is cut at this many times the Kokic–Bell cutoff."""
 
@@ -52,7 +55,9 @@ def broad_rates(residuals: Residuals, sets: Ints) -> Floats:
     sizes = np.abs(influence)
     influence = influence * trimming(sizes, CUTOFFS * cutoffs(capped(sizes, own), own, np.ones(len(own))))
     gap, variance = np.bincount(own, influence, count), np.bincount(own, influence**2, count)
-    share = BROAD_SHARE + (1 - BROAD_SHARE) * significant_share(gap**2, BROAD_EVIDENCE * variance)
+    cells = np.bincount(sets, np.bincount(residuals.cell, residuals.size, len(sets)) > 0)
+    least = BROAD_SHARE * cells / (cells + FEW_CELLS)
+    share = least + (1 - least) * significant_share(gap**2, BROAD_EVIDENCE * variance)
     return ratio(share * gap, np.bincount(own, residuals.design * residuals.size, count), 0.0)
 
 

@@ -103,16 +103,18 @@ class FrameAccounts:
 
     def _unreported_deaths(self, found: Prediction, unobserved: Floats, factors: Floats) -> Floats:
         """A unit that closes often just falls silent. Where the sample's zeros fall short of the forecast of deaths,
-        the silent units may make up the difference.
+        silent units make up the difference, as far as their silence is longer than nonresponse would explain.
         """
         if not self.forecast:
             return np.zeros(self.pairs.shape)
         weighted = factors * self.weight * self.units.base * (self.last_seen + self.seen[0] > 0)
-        closed, silent = (
-            ratio((weighted * which).sum(axis=1), weighted.sum(axis=1), 0.0)
-            for which in (found.value == 0, ~self.seen & (found.value > 0))
-        )
-        amount = np.clip(self.forecast.deaths.cumsum() - closed, 0, silent) * np.nansum(self.pairs.benchmark)
+        elapsed, share = np.arange(len(weighted))[:, None], ratio(weighted, weighted.sum(axis=1, keepdims=True), 0.0)
+        shortfall = np.maximum(self.forecast.deaths.cumsum() - (share * (found.value == 0)).sum(axis=1), 0)
+        silence = (elapsed - self.last_seen) * (found.value > 0)
+        missed = ratio((share * (silence == 1)).sum(axis=1), (share * (silence <= 1)).sum(axis=1), 0.0)
+        hazard = ratio(shortfall[:, None], elapsed, 0.0)
+        closed = (silence > 0) * ratio(hazard, hazard + missed[:, None] ** silence, 0.0)
+        amount = np.minimum(shortfall, (share * closed).sum(axis=1)) * np.nansum(self.pairs.benchmark)
         return np.asarray(unobserved * np.minimum(1, ratio(amount, unobserved.sum(axis=1), 0.0))[:, None])
 
 
