@@ -29,7 +29,7 @@ class Population:
 
     def label(self, column):
         """The benchmark is the last period of 2015."""
-        return self.calendar.label(2016 * (self.calendar.per_year or 1) - 1 + column - self.benchmark)
+        return self.calendar.label((2016 * (self.calendar.per_year or 0) or 100) - 1 + column - self.benchmark)
 
     def long(self, values, area=None):
         unit, column = np.nonzero(~np.isnan(values))

@@ -32,7 +32,8 @@ def test_the_forecast_removes_the_drift(growing, method):
 
 def test_units_that_close_without_a_word_are_allowed_for(growing):
     silent = np.where(growing.reports > 0, growing.reports, np.nan)
-    assert growing.levels(silent)[-1].sum() == pytest.approx(growing.levels()[-1].sum(), rel=0.02)
+    closed = 1 - growing.true[growing.true[:, -1] > 0, 12].sum() / growing.truth[0].sum()
+    assert abs(drift(growing, growing.levels(silent))) < 0.025 < closed / 2
 
 
 def test_given_births_replace_the_forecast(growing):

@@ -103,6 +103,6 @@ def test_evaluate_scores_with_and_without_the_frame_and_says_who_loses_on_the_to
     assert errors.filter(method="composite")["change_error"].item() == pytest.approx(survey.change_error())
     assert "composite misses the change from one month to the next" in result.conclusion()[1]
     assert "(sales)" in result.conclusion()[1]
-    totals = result.tables["totals"]
-    result.tables["totals"] = totals.with_columns(pl.col("change_error") + 1e9 * (pl.col("method") == "composite"))
+    totals = result.totals.with_columns(pl.col("change_error") + 1e9 * (pl.col("method") == "composite"))
+    result = type(result)({**result.tables, "totals": totals}, result.summary)
     assert "composite is worse on the total: it misses the change by 1,000," in " ".join(result.conclusion())

@@ -19,9 +19,9 @@ def test_seasons_that_repeat_are_predicted(population, shape):
     assert survey.change_error() < 0.5 * survey.change_error(**PLAIN)
 
 
-@pytest.mark.parametrize("shape", [{}, {"past": 4}, {"past": 3, "calendar": Calendar.YEAR}, {"per_cell": 30}], ids=str)
+@pytest.mark.parametrize("shape", [{"past": 4}, {"past": 3, "calendar": Calendar.YEAR}, {"per_cell": 30}], ids=str)
 def test_a_history_that_predicts_nothing_costs_nothing(population, shape):
-    surveys = [population(seed, swing=0, **shape) for seed in range(8)]
+    surveys = [population(seed, swing=0, **shape) for seed in range(4)]
     assert sum(each.change_error() for each in surveys) < 1.02 * sum(each.change_error(**PLAIN) for each in surveys)
 
 

@@ -111,7 +111,7 @@ def _shared_out(course: Floats, own: Floats, squares: Floats, sizes: Floats, dom
         expected = expected * (1 + credibility * (rate - 1))[sets]
     share = ratio(expected, expected.sum(), 0.0)
     gap = np.maximum(own - total * share, 0)
-    seasonal = gap * significant_share(gap**2, SEASON_EVIDENCE * np.maximum(squares, one_birth * total * share))
+    seasonal = gap * significant_share(gap**2, SEASON_EVIDENCE * np.maximum(squares / 4, one_birth * total * share))
     return np.asarray(seasonal + share * np.maximum(course - seasonal.sum(axis=1, keepdims=True), 0))
 
 

@@ -22,9 +22,10 @@ POOLED_UNITS = 5.0
 """In a domain's scale, that of all domains counts as much as this many units."""
 INFLATION = 1.5
 """A robust fit is less precise than its weighted residuals suggest."""
-FIRST_VARIANCES = np.array([[0.15**2], [0.05**2]])
+FIRST_VARIANCES = np.array([[0.02**2], [0.007**2]])
 """Before any data, the variances of the common slopes and of the domains' departures from them."""
-FIRST_WEIGHTS = np.array([[1.0], [3.0]])
+POOLED_SLOPES = np.array([[1.0], [3.0]])
+"""In a predictor's variances, those of all predictors count as much as so many of its own slopes."""
 TINY = 1e-9
 
 
@@ -45,14 +46,14 @@ class Regression:
     def __init__(self, domain: Ints, domains: int, predictors: int) -> None:
         self._domain, self._domains = domain, domains
         self._runs = [slice(*bounds) for bounds in pairwise(np.searchsorted(domain, np.arange(domains + 1)))]
-        self._evidence = np.stack([FIRST_VARIANCES * FIRST_WEIGHTS, FIRST_WEIGHTS]) * np.ones(predictors)
+        self._evidence = np.zeros((2, 2, predictors))
 
     def fit(self, predictors: Floats, changes: Floats, counts: Floats) -> SlopeFit:
         """`predictors` has a column for each unit, and each unit counts so many times, which may be 0."""
         residuals, evidence = changes, self._evidence
         for _ in range(ITERATIONS):
             precision, scale = self._precision(residuals, counts)
-            slopes, found = self._slopes(predictors, changes, precision, evidence[0] / evidence[1])
+            slopes, found = self._slopes(predictors, changes, precision, _variances(*evidence))
             residuals, evidence = changes - self.predict(predictors, slopes), self._evidence + found
         self._evidence = evidence
         return SlopeFit(slopes, residuals, precision, scale)
@@ -97,6 +98,12 @@ class Regression:
         determined = (1 - np.einsum("dii->di", within)).sum(axis=0) * (1 - 1 / self._domains)
         found = [[shared**2, (departures**2).sum(axis=0)], [1 - np.diag(between), determined]]
         return shared + departures, np.array(found)
+
+
+def _variances(squares: Floats, counts: Floats) -> Floats:
+    """Each predictor's variances lean on those of all the predictors but the size, and these on the first ones."""
+    pooled = (squares[:, 1:].sum(axis=1, keepdims=True) + FIRST_VARIANCES) / (counts[:, 1:].sum(axis=1)[:, None] + 1)
+    return np.asarray((squares + POOLED_SLOPES * pooled) / (counts + POOLED_SLOPES))
 
 
 def _shrinking(products: Floats) -> Floats:
