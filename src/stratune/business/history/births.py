@@ -64,12 +64,12 @@ def _one_year(values: Floats, cell: Ints, cells: int, year: int) -> tuple[Floats
     """Steps in each cell's births and in their squares, steps in deaths, and the sums of births' squared changes.
 
     Births are shares of what the units that were there at the start come to in the same period. The
-    largest are cut at the Kokic–Bell cutoff, since few years have their like.
+    largest that stay are cut at the Kokic–Bell cutoff, since few years have their like.
     """
     base, new = values[0], np.flatnonzero((values[0] == 0) & values.any(axis=0))
     continuing = values.sum(axis=1) - values[:, new].sum(axis=1)
     shares = ratio(values[:, new], continuing[:, None], 0.0)
-    amounts, together = shares.sum(axis=0), np.zeros(len(new), dtype=np.int64)
+    amounts, together = shares.sum(axis=0) * (shares[-1] > 0), np.zeros(len(new), dtype=np.int64)
     kept = shares * trimming(amounts, cutoffs(amounts, together, np.ones(len(new))))
     own, squares = (np.stack([np.bincount(cell[new], row, cells) for row in each]) for each in (kept, shares**2))
     deaths = ratio(np.array([base[row == 0].sum() for row in values]), base.sum(), 0.0)
@@ -111,8 +111,10 @@ def _shared_out(course: Floats, own: Floats, squares: Floats, sizes: Floats, dom
         expected = expected * (1 + credibility * (rate - 1))[sets]
     share = ratio(expected, expected.sum(), 0.0)
     gap = np.maximum(own - total * share, 0)
-    seasonal = gap * significant_share(gap**2, SEASON_EVIDENCE * np.maximum(squares / 4, one_birth * total * share))
-    return np.asarray(seasonal + share * np.maximum(course - seasonal.sum(axis=1, keepdims=True), 0))
+    believed = significant_share(gap**2, SEASON_EVIDENCE * np.maximum(squares / 4, one_birth * total * share))
+    seasonal, share = believed * own, (1 - believed) * share
+    rest = np.maximum(course - seasonal.sum(axis=1, keepdims=True), 0)
+    return np.asarray(seasonal + rest * ratio(share, share.sum(axis=1, keepdims=True), 0.0))
 
 
 def significant_share(squared_gap: Floats, needed: Floats) -> Floats:

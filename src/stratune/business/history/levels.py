@@ -71,8 +71,9 @@ class FrameAccounts:
         sampled, entered = self.by_cell(found.value, units.row), self.by_cell(self._entered, self._entrants.row)
         sampled[0], entered[0] = self.model.sums(units.base), 0
         unobserved = unsampled + self.by_cell(found.value * ~self.seen, units.row)
-        births = self._unseen_births(found, unsampled, entered)
-        added = births - self._unreported_deaths(found, unobserved, factors) + pairs.births.cumsum(axis=0)
+        deaths = self._unreported_deaths(found, unobserved, factors)
+        births = self._unseen_births(found, unsampled - deaths, entered)
+        added = births - deaths + pairs.births.cumsum(axis=0)
         level = np.maximum(pairs.benchmark + sampled - sampled[0] + entered + unsampled - rest + added, 0)
 
         predicted = found.steps + found.silent_steps
