@@ -97,7 +97,8 @@ def _steadied(steps: Floats, variances: Floats) -> Floats:
 def _shared_out(course: Floats, own: Floats, squares: Floats, sizes: Floats, domain: Ints) -> Floats:
     """Give each cell a share of the common course of births, and any course of its own that is beyond chance.
 
-    The share follows its size, in which the largest units are capped, times a relative rate for its domain and another for itself.
+    The share follows its size, in which the largest units are capped, times a relative rate for its domain and
+    another for itself.
     """
     total, amounts = own.sum(axis=1, keepdims=True), own.mean(axis=0)
     if not amounts.any():
