@@ -54,7 +54,7 @@ def broad_rates(residuals: Residuals, sets: Ints) -> Floats:
     influence = residuals.design * residuals.amount
     sizes = np.abs(influence)
     influence = influence * trimming(sizes, CUTOFFS * cutoffs(capped(sizes, own), own, np.ones(len(own))))
-    gap, variance = np.bincount(own, influence, count), np.bincount(own, influence**2, count)
+    gap, variance = (np.bincount(own, each, count).astype(np.float64) for each in (influence, influence**2))
     cells = np.bincount(sets, np.bincount(residuals.cell, residuals.size, len(sets)) > 0)
     least = BROAD_SHARE * cells / (cells + FEW_CELLS)
     share = least + (1 - least) * significant_share(gap**2, BROAD_EVIDENCE * variance)

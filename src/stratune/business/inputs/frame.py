@@ -137,13 +137,14 @@ def _assembled(
     periods = np.unique(np.concatenate([part.period for part in parts])).tolist()
     cell = np.full((len(periods), len(ids)), -1, dtype=np.int32)
     values = {name: np.zeros(cell.shape) for name in dict.fromkeys(name for part in parts for name in part.values)}
+    last_row = np.zeros(len(ids), dtype=np.int64)
     while parts:
         part = parts.pop()
         unit, own = column[part.unit.to_physical().to_numpy()], look_up(spelt(part.cells), cells)[part.cell]
         for period, rows in _runs(part):
             row, units = periods.index(period), unit[rows]
-            ranked = np.sort(units)
-            if len(twice := np.union1d(units[cell[row, units] >= 0], ranked[1:][np.diff(ranked) == 0])):
+            last_row[units] = numbers = np.arange(len(units))
+            if len(twice := np.unique(units[(cell[row, units] >= 0) | (last_row[units] != numbers)])):
                 raise InputError(
                     f"{source.name}: {settings.id} is duplicated in {names.calendar.label(period)}, for "
                     f"{listing(ids.gather(twice[:1000]))}. Keep one row for each unit and period."
