@@ -19,9 +19,12 @@ from stratune.core.labels import look_up
 
 MUST_AGREE = (
     *("id", "value", "sums", "ratios", "cells", "totals", "fit_by", "stratum", "cluster", "replicates"),
-    *("method", "smoother", "reconcile", "keep_zeros", "min_units", "p_percent"),
+    *("method", "smoother", "reconcile", "keep_zeros", "forecast_births", "min_units", "p_percent"),
 )
-MAY_CHANGE_AT_A_BENCHMARK = ("fit_by", "stratum", "cluster", "method", "smoother", "reconcile", "keep_zeros")
+MAY_CHANGE_AT_A_BENCHMARK = (
+    *("fit_by", "stratum", "cluster"),
+    *("method", "smoother", "reconcile", "keep_zeros", "forecast_births"),
+)
 OF_UNITS = ("weights", "fits", "replicates", "review_units")
 
 
