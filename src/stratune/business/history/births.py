@@ -11,9 +11,11 @@ from stratune.business.extremes import cutoffs, trimming
 from stratune.core.arrays import Floats, Ints
 from stratune.core.sums import ratio
 
-RATE_VARIANCE = 0.1
+RATE_VARIANCE = 0.01
 """The squared coefficient of variation of birth rates between domains, and between the cells of one."""
-LEAST_CREDIBILITY = 0.5
+LEAST_CREDIBILITY = 0.3
+BARREN = 0.2
+"""The more cells had under this share of the expected births, the more each cell's own past counts."""
 MOST_RELATIVE_RATE = 1.75
 SEASON_EVIDENCE = 9.0
 """A cell keeps its own course where the squared gap to the common one is this many times its variance."""
@@ -105,9 +107,11 @@ def _shared_out(course: Floats, own: Floats, squares: Floats, sizes: Floats, dom
         return own
     one_birth = max(0.0, squares.mean(axis=0).sum() / amounts.sum())
     expected = amounts.sum() * sizes / sizes.sum()
+    barren = np.count_nonzero(amounts < BARREN * expected) / np.count_nonzero(expected)
+    least = LEAST_CREDIBILITY + (1 - LEAST_CREDIBILITY) * np.sqrt(barren)
     for sets in (domain, np.arange(len(domain))):
         theirs = np.bincount(sets, expected)
-        credibility = np.maximum(LEAST_CREDIBILITY, ratio(theirs, theirs + one_birth / RATE_VARIANCE, 0.0))
+        credibility = np.maximum(least, ratio(theirs, theirs + one_birth / RATE_VARIANCE, 0.0))
         rate = np.minimum(ratio(np.bincount(sets, amounts), theirs, 0.0), MOST_RELATIVE_RATE)
         expected = expected * (1 + credibility * (rate - 1))[sets]
     share = ratio(expected, expected.sum(), 0.0)
