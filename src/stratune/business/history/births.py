@@ -18,7 +18,7 @@ BARREN = 0.2
 """The more cells had under this share of the expected births, the more each cell's own past counts."""
 MOST_RELATIVE_RATE = 1.75
 SEASON_EVIDENCE = 9.0
-"""A cell keeps its own course where the squared gap to the common one is this many times its variance."""
+"""A cell keeps its own course where the square of the births that come and go is this many times its variance."""
 STEP_EVIDENCE = 2.0
 """The seasons differ in their births only beyond this many times the variance that chance would give."""
 DRIFT = 0.1
@@ -115,8 +115,9 @@ def _shared_out(course: Floats, own: Floats, squares: Floats, sizes: Floats, dom
         rate = np.minimum(ratio(np.bincount(sets, amounts), theirs, 0.0), MOST_RELATIVE_RATE)
         expected = expected * (1 + credibility * (rate - 1))[sets]
     share = ratio(expected, expected.sum(), 0.0)
-    gap = np.maximum(own - total * share, 0)
-    believed = significant_share(gap**2, SEASON_EVIDENCE * np.maximum(squares / 4, one_birth * total * share))
+    by_size = total * sizes / sizes.sum()
+    passing = np.maximum(own - np.maximum(by_size, own[-1]), 0)  # gone again by the end of the year
+    believed = significant_share(passing**2, SEASON_EVIDENCE * np.maximum(squares / 4, one_birth * by_size))
     seasonal, share = believed * own, (1 - believed) * share
     rest = np.maximum(course - seasonal.sum(axis=1, keepdims=True), 0)
     return np.asarray(seasonal + rest * ratio(share, share.sum(axis=1, keepdims=True), 0.0))
