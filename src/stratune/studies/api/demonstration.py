@@ -17,6 +17,19 @@ from stratune.studies.synthetic import synthetic_population
 
 VARIABLES = ("median_property_value", "median_income", "latitude", "longitude")
 CELLS, GROUPS = ("state", "industry", "area"), ("state", "industry")
+SURVEY = """\
+sample = "sample.csv"
+frame = "population.csv"         # every unit's past; or give census, with the totals of the cells
+benchmark_period = "2015-12"
+
+id = "unit"
+value = "employment"
+cells = ["state", "industry", "area"]
+fit_by = ["state", "industry"]   # the groups within which weights are smoothed
+
+stratum = "stratum"              # turns standard errors on
+cluster = "account"
+"""
 
 
 @command(Settings)
@@ -90,5 +103,9 @@ def demo(settings: Settings) -> DemoResult:
         "blocks": example_blocks(areas["counties_2020"]),
     }
     return build_result(
-        DemoResult, settings, tables=tables, headline={"designs": DESIGNS | {"plan.toml": PLAN}}, inputs={}
+        DemoResult,
+        settings,
+        tables=tables,
+        headline={"designs": DESIGNS | {"plan.toml": PLAN, "survey.toml": SURVEY}},
+        inputs={},
     )
