@@ -4,7 +4,7 @@ import stratune
 from benchmarks.measuring import markdown_table
 from stratune.studies.scenarios import SCENARIOS
 
-METHODS = ["robust", "design-weights", "conditional-bias", "loess-published", "loess", "spline", "composite"]
+METHODS = ["robust", "design-weights", "loess-published", "loess", "composite-without-frame"]
 
 
 def run(data, samples=30):

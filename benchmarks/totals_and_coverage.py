@@ -13,7 +13,7 @@ STUDIES = {
 PLACES = ["Cells", "States or regions", "Industries", "All"]
 
 
-def run(data, samples=40):
+def run(data, samples=16):
     errors, coverage = [], []
     for label, (name, options, totals) in STUDIES.items():
         columns, design = PANELS[name]

@@ -652,7 +652,7 @@ def estimate(
         method: The estimator; with --frame, composite by default. Choices: loess, spline, bayes, composite, composite-without-frame, loess-published, spline-published, bayes-published, robust, conditional-bias, design-weights. Default: loess.
         totals: Further totals, as crossings of cell columns: state*area.
         overrides: An analyst's decisions: id, period, action, link_weight.
-        births: Net births and deaths, with the cell, period and value columns.
+        births: Births, with the cell, period and value columns.
         forecast_births: Without --births, forecast them from the frame or from earlier revisions.
         previous: The folder of the previous run, or of its rebenchmark.
         revise: How many of a run's last periods the next may change. Default: 2.

@@ -113,7 +113,7 @@ def test_a_cell_that_the_new_census_adds_gives_no_change_across_the_benchmark(ye
 
 def test_a_later_benchmark_needs_a_rebenchmark_and_a_sample_that_reaches_it(year, run):
     with pytest.raises(stratune.InputError, match="run rebenchmark first"):
-        after(year, run, year["new"], previous=year["august"], benchmark_period="2016-03")
+        after(year, run, year["new"], previous=year["august"], benchmark_period="2016-03", forecast_births=True)
     with pytest.raises(stratune.InputError, match=r"benchmark in 2016-03, so both .* must reach back"):
         after(year, run, year["new"].filter(PERIOD > "2016-04"))
 

@@ -186,7 +186,7 @@ class EstimateSettings(SeveralVariables, SurveySettings):
     method: Method = Field(default="loess", description="The estimator; with --frame, composite by default.")
     totals: Several[str] = Field(default=(), description="Further totals, as crossings of cell columns: state*area.")
     overrides: Input = Field(default=None, description="An analyst's decisions: id, period, action, link_weight.")
-    births: Input = Field(default=None, description="Net births and deaths, with the cell, period and value columns.")
+    births: Input = Field(default=None, description="Births, with the cell, period and value columns.")
     forecast_births: bool = Field(
         default=True, description="Without --births, forecast them from the frame or from earlier revisions."
     )

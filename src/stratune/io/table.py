@@ -47,6 +47,8 @@ class Table:
     """A panel's column of periods."""
     remarks: dict[str, None] = field(default_factory=dict)
     """The notes made while reading columns. The tables made from this one add to the same."""
+    groupings: dict[str, set[str]] = field(default_factory=dict, init=False)
+    """The thousands separators of the columns that have been compared with another file's."""
 
     @property
     def frame(self) -> pl.DataFrame:
@@ -189,12 +191,24 @@ class Table:
 
     def floats(self, cells: pl.Series) -> pl.Series:
         """Some cells as numbers, unchecked. Raises `Unreadable`."""
-        groups: set[str] = set()
-        if (other := self.companion) and other.has(cells.name):
-            theirs = other._cells(cells.name).head(_COMPARED)
-            with suppress(Unreadable):
-                groups = grouping_marks(theirs, other.floats(theirs))
+        other = self.companion
+        groups = other._grouping(cells.name) if other and other.has(cells.name) else set()
         return parse_numbers(cells, Surroundings(self.options, self.block.separator, self.frame, groups))
+
+    def let_go(self, but: list[str]) -> None:
+        """Free all other columns. They may be what shows how the kept ones are written, so that is settled first."""
+        for column in but:
+            self._grouping(column)
+        for column in {*self.frame.columns} - {*map(self.column, but)}:
+            self.frame.drop_in_place(column)
+
+    def _grouping(self, column: str) -> set[str]:
+        cells = self._cells(column).head(_COMPARED)
+        if cells.name not in self.groupings:
+            self.groupings[cells.name] = set()
+            with suppress(Unreadable):
+                self.groupings[cells.name] = grouping_marks(cells, self.floats(cells))
+        return self.groupings[cells.name]
 
     def _cells(self, column: str) -> pl.Series:
         if self.frame.is_empty():

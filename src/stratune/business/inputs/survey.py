@@ -81,7 +81,7 @@ def read_sample(sample: Table, settings: SurveySettings) -> tuple[BusinessPanel,
     ]
 
     labels = [settings.id, *settings.cells, *settings.fit_by, *settings.stratum, *filter(None, [settings.cluster])]
-    _let_go(sample, but=[settings.period, *labels, *filter(sample.has, variables.estimated)])
+    sample.let_go(but=[settings.period, *labels, *filter(sample.has, variables.estimated)])  # most of a run's memory
 
     def codes(*columns: str, rows: Ints | slice) -> tuple[Ints, pl.DataFrame]:
         named = {ours: sample.codes(name) for name, ours in output_names(columns, OUR_COLUMNS).items()}
@@ -99,12 +99,6 @@ def read_sample(sample: Table, settings: SurveySettings) -> tuple[BusinessPanel,
     cluster = codes(settings.cluster, rows=rows)[0] if settings.cluster else None
     names = PanelNames(calendar, 0, units, cells, groups)
     return BusinessPanel(unit, period, cell, group, weight, values, stratum, cluster, names=names), warnings
-
-
-def _let_go(table: Table, but: list[str]) -> None:
-    """The text of a large sample is most of a run's memory."""
-    for column in {*table.frame.columns} - {*map(table.column, but)}:
-        table.frame.drop_in_place(column)
 
 
 def _narrow(codes: Ints) -> Ints:
