@@ -9,13 +9,15 @@ from benchmarks.employment import COLUMNS
 from benchmarks.measuring import markdown_table
 from stratune.business.estimators.registry import Method
 
+METHODS = [name for name in get_args(Method) if name != "composite-without-frame"]
+
 
 def run(data):
     sample, census = data / "employment" / "sample.parquet", pl.read_parquet(data / "employment" / "census.parquet")
     recent = census.filter(pl.col("period") >= "2015-12")
     scores = pl.concat(
         [
-            stratune.evaluate(sample, census=census, methods=get_args(Method), **COLUMNS).overview(),
+            stratune.evaluate(sample, census=census, methods=METHODS, **COLUMNS).overview(),
             stratune.evaluate(sample, census=recent, methods="composite", **COLUMNS)
             .overview()
             .with_columns(method=pl.lit("composite, without census history")),
