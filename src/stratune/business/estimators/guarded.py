@@ -27,6 +27,8 @@ PILOT_TRIM = 0.5
 GROUP_TRIM = 0.25
 """A share of the cutoff that would be best for the group's total. Its cells are noisier, so they gain from less."""
 CELL_TRIM = 0.5
+CALM, LOOSENING, MOST_SLACK = 0.04, 60.0, 6.0
+"""Where a group moves by more than CALM, those that go furthest its way are seasonal and not odd, and are cut less."""
 WILD = 2.0
 """A unit that is this many times above or below its group's link has no say in the curve or the cutoffs."""
 OWN_SAY = 0.5
@@ -78,7 +80,11 @@ class Guarded(Smoothed):
         residuals, counted = current - expected, tame(expected, current, group, pairs.cell)
         fits = self.fit_large_groups(pairs, residuals, counted)
         excess = bounded(pairs.weight, fits.weights, residuals, group, counted) - 1
-        share = trimmed_share((excess + OWN_SAY) * np.abs(residuals), group, pairs.cell, counted)
+        with_group = counted & (residuals * (expected - previous) > 0)
+        slack = np.minimum(
+            1 + LOOSENING * with_group * np.maximum(np.abs(expected / previous - 1) - CALM, 0), MOST_SLACK
+        )
+        share = trimmed_share((excess + OWN_SAY) * np.abs(residuals), group, pairs.cell, counted, slack)
         atypical = np.where(pairs.fixed, pairs.atypical, ~counted & (share < NEGLIGIBLE))
         share = np.where(pairs.fixed, 1.0, share) * ~atypical
         excess = np.where(pairs.fixed, pairs.weight - 1, excess)
@@ -147,8 +153,8 @@ def bounded(weights: Floats, smoothed: Floats, residuals: Floats, groups: Ints, 
     return np.clip(np.where(counts < SMALLEST_MODELLED, weights, smoothed), 1, most)
 
 
-def trimmed_share(influence: Floats, groups: Ints, cells: Ints, counted: Bools) -> Floats:
+def trimmed_share(influence: Floats, groups: Ints, cells: Ints, counted: Bools, slack: Floats | float = 1.0) -> Floats:
     """What is left of each influence once it is cut at the lesser of its group's limit and its cell's cutoff."""
     ones = np.ones(len(influence))
     group_limits = GROUP_TRIM * cutoffs(capped(influence * counted, groups), groups, ones)
-    return trimming(influence, np.minimum(group_limits, CELL_TRIM * cutoffs(influence * counted, cells, ones)))
+    return trimming(influence, slack * np.minimum(group_limits, CELL_TRIM * cutoffs(influence * counted, cells, ones)))

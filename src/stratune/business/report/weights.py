@@ -27,7 +27,7 @@ def weight_chart(
     rows = chosen(tables["weights"].filter(period=period), summary["group_columns"], group, "group")
     title, variable, unit = f"{cell_name(group)}, {period}", summary["variables"][0], summary["id_column"]
     if not show_units:
-        return curve_chart(rounded_curve(rows), title, variable)
+        return curve_chart(rounded_curve(_fitted(rows)), title, variable)
     return units_chart(rows, tables["review_units"].filter(period=period)[unit], title, variable)
 
 
@@ -63,9 +63,7 @@ def units_chart(rows: pl.DataFrame, named: pl.Series, title: str, value: str) ->
     points, curve, used = (
         table.with_columns(kind=pl.lit(kind)) for table, kind in zip((drawn, drawn, influential), kinds, strict=True)
     )
-    # A wild unit is left out of the fit, and keeps its design weight in place of a fitted one.
-    fitted = curve.filter(pl.col("smoothed_weight") != pl.col("design_weight"))
-    curve = fitted if fitted.height > 1 else curve
+    curve = _fitted(curve)
     link = amount("link_weight", "Weight", zero=True)
     layers = [
         layer(points.drop("unit"), "circle", {"size": 16, "opacity": 0.7}, x=x, y=y, color=key),
@@ -75,6 +73,12 @@ def units_chart(rows: pl.DataFrame, named: pl.Series, title: str, value: str) ->
         layer(used.head(1), "text", {"dy": -9, "fontSize": 11, "color": INK}, x=x, y=y, text={"field": "unit"}),
     ]
     return chart(title, "", width=330, height=180, layer=layers)
+
+
+def _fitted(rows: pl.DataFrame) -> pl.DataFrame:
+    """A wild unit is left out of the fit, and keeps its design weight in place of a fitted one."""
+    fitted = rows.filter(pl.col("smoothed_weight") != pl.col("design_weight"))
+    return fitted if fitted.height > 1 else rows
 
 
 def _units_to_draw(rows: pl.DataFrame, named: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]:
