@@ -29,7 +29,7 @@ def same_strata(result):
     return {"pin": dict(result.psus.filter(~pl.col("self_representing")).select("psu", "stratum").iter_rows())}
 
 
-def run(data, draws=5000, draws_in_r=100):
+def run(data, draws=3000, draws_in_r=40):
     paper, paper_seconds = timed(design, data, **INDEPENDENT)
     default, seconds = timed(design, data)
     designs = {
