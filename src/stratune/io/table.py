@@ -195,11 +195,11 @@ class Table:
         groups = other._grouping(cells.name) if other and other.has(cells.name) else set()
         return parse_numbers(cells, Surroundings(self.options, self.block.separator, self.frame, groups))
 
-    def let_go(self, but: list[str]) -> None:
-        """Free all other columns. They may be what shows how the kept ones are written, so that is settled first."""
-        for column in but:
+    def keep_only(self, codes: list[str], amounts: list[str]) -> None:
+        """Free all other columns. They may be what shows how the amounts are written, so that is settled first."""
+        for column in amounts:
             self._grouping(column)
-        for column in {*self.frame.columns} - {*map(self.column, but)}:
+        for column in {*self.frame.columns} - {*map(self.column, codes + amounts)}:
             self.frame.drop_in_place(column)
 
     def _grouping(self, column: str) -> set[str]:

@@ -81,7 +81,7 @@ def read_sample(sample: Table, settings: SurveySettings) -> tuple[BusinessPanel,
     ]
 
     labels = [settings.id, *settings.cells, *settings.fit_by, *settings.stratum, *filter(None, [settings.cluster])]
-    sample.let_go(but=[settings.period, *labels, *filter(sample.has, variables.estimated)])  # most of a run's memory
+    sample.keep_only([settings.period, *labels], [*filter(sample.has, variables.estimated)])  # most of a run's memory
 
     def codes(*columns: str, rows: Ints | slice) -> tuple[Ints, pl.DataFrame]:
         named = {ours: sample.codes(name) for name, ours in output_names(columns, OUR_COLUMNS).items()}
